@@ -1,0 +1,1 @@
+"""The command line. `rlcore NAME` is the click command called `command` in the module NAME."""

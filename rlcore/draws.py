@@ -1,0 +1,37 @@
+"""A run's random numbers, all from one seed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rlcore.environment import Environment
+from rlcore.errors import InputError
+
+BLOCK = 256
+
+
+class Draws:
+    """`numpy.random.default_rng(seed)`, shared by the environment and the drawing of actions."""
+
+    def __init__(self, seed: Any) -> None:
+        from numpy.random import default_rng  # not before a run needs it: it is slow to import
+
+        try:
+            self.rng = default_rng(seed)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"seed must be a whole number of at least 0, or a list of them, but it is {seed!r}."
+            ) from None
+        self._ahead: list[float] = []
+
+    def uniforms(self, env: Environment) -> Iterator[float]:
+        """The results of calling `rng.random()` again and again: one for each action.
+
+        If `env` draws nothing in between, whole blocks give the same numbers in far less time.
+        """
+        random, ahead = self.rng.random, self._ahead
+        while env.uses_rng:
+            yield random()
+        while True:
+            while ahead:
+                yield ahead.pop()
+            ahead += random(BLOCK)[::-1].tolist()

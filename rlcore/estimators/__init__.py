@@ -1,0 +1,1 @@
+"""The estimators that ship. Equation numbers are those of Sutton and Barto's second edition."""

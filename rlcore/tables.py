@@ -1,0 +1,104 @@
+"""The plain tables: one entry for each state, or for each state and action."""
+
+from __future__ import annotations
+
+import copy
+from abc import abstractmethod
+from collections.abc import ItemsView, Iterable, Iterator, KeysView
+from typing import Any
+
+from rlcore import validation
+from rlcore.environment import Environment
+from rlcore.errors import ContractError
+from rlcore.value_table import Key, ValueTable
+
+
+class _Table(ValueTable):
+    """A dict whose entries start at `initial`.
+
+    Its keys are those of the states that `env` lists, and any others that have been written.
+    """
+
+    def __init__(self, env: Environment, initial: float = 0.0) -> None:
+        self.env = env
+        self.initial = validation.finite("initial", initial)
+        self._entries = dict.fromkeys(self._listed_keys(), self.initial)
+
+    @abstractmethod
+    def _listed_keys(self) -> Iterable[Key]: ...
+
+    @abstractmethod
+    def _check(self, key: Key) -> None:
+        """Refuse an unlisted key of the wrong shape, which would pass for an untouched entry."""
+
+    def __getitem__(self, key: Key) -> float:
+        try:
+            return self._entries[key]
+        except KeyError:
+            pass
+        self._check(key)
+        return self.initial
+
+    def __setitem__(self, key: Key, value: float) -> None:
+        self._entries[key] = value
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._entries)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._entries
+
+    def keys(self) -> KeysView[Key]:
+        return self._entries.keys()
+
+    def items(self) -> ItemsView[Key, float]:
+        return self._entries.items()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._entries})"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _Table:
+        # Keys and floats never change, so a shallow copy of the entries will do, and is quick.
+        twin = memo[id(self)] = copy.copy(self)
+        memo[id(self._entries)] = self._entries.copy()
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+
+class StateValues(_Table):
+    """V(s), as `values[state]`."""
+
+    holds = "V"
+
+    def _listed_keys(self) -> Iterable[Key]:
+        return self.env.states()
+
+    def _check(self, key: Key) -> None:
+        if _is_pair(key) and key[0] in self._entries and key[1] in self.env.actions(key[0]):
+            raise ContractError(
+                f"A V table is read as values[state], but it was asked for the state and action "
+                f'{key!r}. For action values, the estimator must say learns = "Q".'
+            )
+
+
+class ActionValues(_Table):
+    """Q(s, a), as `values[state, action]`."""
+
+    holds = "Q"
+
+    def _listed_keys(self) -> Iterable[Key]:
+        return ((s, a) for s in self.env.states() for a in self.env.actions(s))
+
+    def _check(self, key: Key) -> None:
+        if _is_pair(key):
+            actions = self.env.actions(key[0])  # a terminal state may have none
+            if key[1] in actions or (len(actions) == 0 and key not in self.env.states()):
+                return
+        raise ContractError(
+            f"A Q table is read as values[state, action], but {key!r} is not a state and one of "
+            'its actions. For state values, the estimator must say learns = "V".'
+        )
+
+
+def _is_pair(key: Key) -> bool:
+    return isinstance(key, tuple) and len(key) == 2

@@ -1,0 +1,127 @@
+"""The stretch of experience that one update is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import attrs
+
+from rlcore.environment import Action, State
+from rlcore.errors import InputError
+from rlcore.policy import Policy
+
+
+class _NoPolicy(Policy):
+    def probabilities(self, state: State) -> dict[Action, float]:
+        raise InputError("This window was built without a policy. Pass Window(target_policy=...).")
+
+    def __repr__(self) -> str:
+        return "None"
+
+
+_NO_POLICY = _NoPolicy()
+
+
+def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
+@attrs.frozen(kw_only=True, weakref_slot=False)
+class Window:
+    """All that has been seen from time τ up to the horizon h = min(τ + n, T).
+
+    Index 0 is time τ: `actions[k]` was taken in `states[k]` and earned `rewards[k]`.
+
+    To build one by hand, give `states`, `rewards` and `gamma`, and whatever else your estimator
+    reads. `ratios` follows from `target_policy` and `behavior_probs`, or else is all 1.
+
+    >>> Window(states="ABC", actions=["right"] * 3, rewards=[1, 2], gamma=0.5).ratios
+    (1.0, 1.0, 1.0)
+    """
+
+    #: τ, the time of the visit that is being updated.
+    tau: int = 0
+    #: S_τ … S_h
+    states: tuple[State, ...] = attrs.field(converter=_tuple)
+    #: A_τ … A_h. A_h is absent when S_h is terminal.
+    actions: tuple[Action, ...] = attrs.field(default=(), converter=_tuple)
+    #: R_τ+1 … R_h
+    rewards: tuple[float, ...] = attrs.field(converter=_tuple)
+    #: γ, the discount.
+    gamma: float
+    #: Whether S_h is terminal. False at a time limit, which still bootstraps.
+    terminated: bool = False
+    #: π: the learner's target policy, or else its only policy.
+    target_policy: Policy = _NO_POLICY
+    #: b(A_k|S_k) for each action, as it was when the action was drawn.
+    behavior_probs: tuple[float, ...] = attrs.field(default=(), converter=_tuple)
+    #: ρ_k = π(A_k|S_k) / b(A_k|S_k) for each action, with π read at this update. On-policy, 1.
+    ratios: tuple[float, ...] = attrs.field(default=(), converter=_tuple)
+
+    def __attrs_post_init__(self) -> None:
+        steps = len(self.rewards)
+        if steps == 0:
+            raise InputError("A window holds at least one step, but its rewards are empty.")
+        choices = steps if self.terminated else steps + 1
+        for name in ("states", "actions", "behavior_probs", "ratios"):
+            given, due = len(getattr(self, name)), steps + 1 if name == "states" else choices
+            if given != due and (given or name == "states"):
+                ending = "ends" if self.terminated else "does not end"
+                raise InputError(
+                    f"A window with {steps} reward(s) that {ending} in a terminal state needs "
+                    f"{due} {name}, but it has {given}."
+                )
+        if not all(0 < b <= 1 + 1e-6 for b in self.behavior_probs):
+            raise InputError(
+                "An action that was taken had a probability above 0 and at most 1, but "
+                f"behavior_probs is {self.behavior_probs}."
+            )
+        if not self.ratios:
+            ratios = (1.0,) * choices
+            if self.actions and self.behavior_probs and self.target_policy is not _NO_POLICY:
+                ratios = _ratios(self.target_policy, self.states, self.actions, self.behavior_probs)
+            object.__setattr__(self, "ratios", ratios)
+
+
+def _ratios(
+    pi: Policy, states: Sequence[State], actions: Sequence[Action], probs: Sequence[float]
+) -> tuple[float, ...]:
+    visits = zip(states, actions, probs, strict=False)  # a terminal state has no action
+    return tuple([pi.probability(state, action) / b for state, action, b in visits])
+
+
+class _Unfrozen:
+    __slots__ = tuple(attrs.fields_dict(Window))
+
+
+def snapshot(
+    tau: int,
+    states: Sequence[State],
+    actions: Sequence[Action],
+    rewards: Sequence[float],
+    behavior_probs: Sequence[float],
+    gamma: float,
+    terminated: bool,
+    pi: Policy,
+    on_policy: bool,
+) -> Window:
+    """The window that the learner's lists hold just now.
+
+    The learner needs one at every step, and its lists need no checking. Filling in a plain object
+    and then freezing it is several times quicker than calling `Window(...)`.
+    """
+    window: Any = _Unfrozen()
+    window.tau = tau
+    window.states = tuple(states)
+    window.actions = tuple(actions)
+    window.rewards = tuple(rewards)
+    window.gamma = gamma
+    window.terminated = terminated
+    window.target_policy = pi
+    window.behavior_probs = tuple(behavior_probs)
+    window.ratios = (
+        (1.0,) * len(actions) if on_policy else _ratios(pi, states, actions, behavior_probs)
+    )
+    window.__class__ = Window
+    return window  # type: ignore[no-any-return]
