@@ -1,13 +1,24 @@
 """n-step reinforcement learning for teaching: four abstract parts, joined by one loop."""
 
+from rlcore.aggregation import StateAggregation
 from rlcore.environment import Environment, Outcome
+from rlcore.environments.grid import CliffWalking, GridWorld, Maze, WindyGridWorld
+from rlcore.environments.gym import GymEnvironment
 from rlcore.environments.model import ModelEnvironment
 from rlcore.environments.random_walk import RandomWalk
+from rlcore.environments.table import TableEnvironment
 from rlcore.errors import ContractError, Diverged, InputError, RLCoreError, RunError
 from rlcore.estimators.backups import PerDecisionSarsa, QSigma, TreeBackup
 from rlcore.estimators.sarsa import ExpectedSarsa, NStepSarsa, OffPolicySarsa
 from rlcore.estimators.td import LambdaReturn, NStepTD, OffPolicyTD, PerDecisionTD
 from rlcore.events import EpisodeEnd, Step, Update
+from rlcore.exact import (
+    optimal_action_values,
+    optimal_values,
+    reachable_states,
+    true_action_values,
+    true_values,
+)
 from rlcore.learner import NStepLearner
 from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy, UniformPolicy
 from rlcore.policy import Policy
@@ -18,6 +29,7 @@ from rlcore.window import Window
 
 __all__ = [
     "ActionValues",
+    "CliffWalking",
     "ContractError",
     "Diverged",
     "Environment",
@@ -26,8 +38,11 @@ __all__ = [
     "ExpectedSarsa",
     "FixedPolicy",
     "Greedy",
+    "GridWorld",
+    "GymEnvironment",
     "InputError",
     "LambdaReturn",
+    "Maze",
     "ModelEnvironment",
     "NStepLearner",
     "NStepSarsa",
@@ -43,11 +58,19 @@ __all__ = [
     "RandomWalk",
     "ReturnEstimator",
     "RunError",
+    "StateAggregation",
     "StateValues",
     "Step",
+    "TableEnvironment",
     "TreeBackup",
     "UniformPolicy",
     "Update",
     "ValueTable",
     "Window",
+    "WindyGridWorld",
+    "optimal_action_values",
+    "optimal_values",
+    "reachable_states",
+    "true_action_values",
+    "true_values",
 ]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,12 +14,17 @@ import attrs
 
 import rlcore
 from rlcore import validation
+from rlcore.environments import gym
 from rlcore.errors import InputError, suggest
 from rlcore.learner import NStepLearner
 from rlcore.user_code import import_file
 
 ENVIRONMENTS: dict[str, Any] = {
     "random-walk": rlcore.RandomWalk,
+    "gridworld": rlcore.GridWorld,
+    "cliff": rlcore.CliffWalking,
+    "windy": rlcore.WindyGridWorld,
+    "maze": rlcore.Maze,
 }
 ESTIMATORS: dict[str, Any] = {
     "td": rlcore.NStepTD,
@@ -39,6 +46,7 @@ POLICIES: dict[str, Any] = {
 TABLES: dict[str, Any] = {
     "state-values": rlcore.StateValues,
     "action-values": rlcore.ActionValues,
+    "aggregation": rlcore.StateAggregation,
 }
 KINDS: dict[str, tuple[type, dict[str, Any]]] = {
     "environment": (rlcore.Environment, ENVIRONMENTS),
@@ -55,6 +63,10 @@ def find(kind: str, spec: str) -> Any:
         return _find_in_file(base, *file.groups())
     if (name := spec.lower().replace("_", "-")) in built_in:
         return built_in[name]
+    if kind == "environment" and name.startswith("gym:"):
+        return gym.maker(spec[len("gym:") :])
+    if kind == "environment" and (Path(spec).suffix or os.path.isfile(spec)):
+        return functools.partial(rlcore.GridWorld.from_file, spec)
     if Path(f"{spec}.py").is_file():
         raise InputError(f"There is no built-in {kind} {spec!r}. For your file, write {spec}.py.")
     raise InputError(f"Unknown {kind} {spec!r}. {suggest(spec, [*built_in, 'FILE.py'])}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import abstractmethod
 from bisect import bisect
 from collections import defaultdict
@@ -29,6 +30,8 @@ class ModelEnvironment(Environment):
 
     #: S_0
     start: State
+    #: Attributes that never change, so that the copy made for each run need not copy them.
+    _shared: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         self._state: State = _NO_EPISODE
@@ -79,3 +82,10 @@ class ModelEnvironment(Environment):
         move = outcomes if outcomes.edges else outcomes.choices[0][0]
         self._moves.setdefault(state, {})[action] = move
         return move
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> ModelEnvironment:
+        twin = memo[id(self)] = copy.copy(self)
+        twin._moves = {}
+        own = {k: v for k, v in vars(twin).items() if k not in self._shared}
+        vars(twin).update(copy.deepcopy(own, memo))
+        return twin
