@@ -50,6 +50,9 @@ class UniformPolicy(Policy):
         actions = _actions(self.env, state)
         return self._known.setdefault(state, Distribution(dict.fromkeys(actions, 1 / len(actions))))
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_known": {}}  # what it remembers is no part of what it is
+
 
 class EpsilonGreedy(Policy):
     """A random action with probability ε, and otherwise a best one. Ties are broken at random.

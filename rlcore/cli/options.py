@@ -45,6 +45,8 @@ class RunOptions:
 
 def _literal(text: str) -> Any:
     """What was typed as a Python value, such as 5, 0.5, inf or (1, 2); otherwise the text."""
+    if text.capitalize() in ("True", "False", "None"):
+        text = text.capitalize()
     for parse in (int, float, ast.literal_eval):
         with contextlib.suppress(ValueError, SyntaxError, MemoryError, RecursionError):
             return parse(text)
