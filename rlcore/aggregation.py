@@ -31,15 +31,15 @@ class StateAggregation(ValueTable):
         self.env = env
         self.groups = groups
         self.initial = validation.finite("initial", initial)
-        #: The group that a state belongs to.
-        self.group = groups if callable(groups) else _in_order(env, groups)
+        #: A function from a state to its group: the one cell of the table that holds its value.
+        self.cell = groups if callable(groups) else _in_order(env, groups)
         self._entries: dict[Hashable, float] = {}
 
     def __getitem__(self, state: State) -> float:
-        return self._entries.get(self.group(state), self.initial)
+        return self._entries.get(self.cell(state), self.initial)
 
     def __setitem__(self, state: State, value: float) -> None:
-        self._entries[self.group(state)] = value
+        self._entries[self.cell(state)] = value
 
     def __iter__(self) -> Iterator[State]:
         return iter(self.env.states())

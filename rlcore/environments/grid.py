@@ -66,7 +66,7 @@ class GridWorld(ModelEnvironment):
     [(1.0, Outcome(state=(0, 2), reward=1.0, terminated=True, truncated=False))]
     """
 
-    _shared = ("_map", "_floor", "_arrivals")
+    _shared = ("_moves", "_map", "_floor", "_arrivals")
 
     def __init__(
         self, text: str = FIGURE_7_4, slip: float | None = None, *, source: str | None = None

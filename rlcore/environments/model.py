@@ -30,8 +30,8 @@ class ModelEnvironment(Environment):
 
     #: S_0
     start: State
-    #: Attributes that never change, so that the copy made for each run need not copy them.
-    _shared: tuple[str, ...] = ()
+    #: Attributes that hold only facts about the world, and so can be shared by every run's copy.
+    _shared: tuple[str, ...] = ("_moves",)
 
     def __init__(self) -> None:
         self._state: State = _NO_EPISODE
@@ -85,7 +85,6 @@ class ModelEnvironment(Environment):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> ModelEnvironment:
         twin = memo[id(self)] = copy.copy(self)
-        twin._moves = {}
         own = {k: v for k, v in vars(twin).items() if k not in self._shared}
         vars(twin).update(copy.deepcopy(own, memo))
         return twin

@@ -25,7 +25,7 @@ class TableEnvironment(ModelEnvironment):
     ('flip', 'quit')
     """
 
-    _shared = ("_table",)
+    _shared = ("_moves", "_table")
 
     def __init__(
         self, rows: Iterable[Sequence[Any]], *, start: State = None, terminal: Any = "end"
