@@ -146,8 +146,12 @@ def maker(id: str) -> Callable[..., GymEnvironment]:
     def make(**settings: Any) -> Any:
         try:
             return gymnasium.make(id, **settings)
-        except (gymnasium.error.Error, ImportError) as error:
-            raise InputError(f"Gymnasium cannot make {id!r}: {error}") from None
+        except Exception as error:
+            given = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+            raise InputError(
+                f"Gymnasium cannot make {id!r}{given and ' with ' + given}. "
+                f"{type(error).__name__}: {error}"
+            ) from error
 
     def wrapped(**settings: Any) -> GymEnvironment:
         return GymEnvironment(make(**settings))

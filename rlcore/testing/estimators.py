@@ -1,0 +1,122 @@
+"""The rules of a ReturnEstimator, tried on the windows of real runs."""
+
+from __future__ import annotations
+
+import copy
+import math
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from rlcore import faults
+from rlcore.environment import Action, Environment, State
+from rlcore.environments.random_walk import RandomWalk
+from rlcore.learner import NStepLearner
+from rlcore.policies import UniformPolicy
+from rlcore.policy import Policy
+from rlcore.return_estimator import ReturnEstimator
+from rlcore.tables import ActionValues, StateValues
+from rlcore.testing.rules import Rule
+from rlcore.value_table import Key, ValueTable
+from rlcore.window import Window
+
+TARGET = Rule(
+    "estimate(window, values) returns a finite number, for a window of any length and ending.",
+    "a missing `return`; a window shorter than n, or with no last action as it is terminated; "
+    "or the table is read as values[state] for Q, or values[state, action] for V.",
+)
+WEIGHT = Rule(
+    "weight(window) returns a finite number, and not a negative one.",
+    "a missing `return`, or a ratio is read for the terminal state, which has no action.",
+)
+READ_ONLY = Rule(
+    "An estimator only reads the table. The learner makes the update.",
+    "estimate() assigns to values[...]. Return the target instead.",
+)
+REPEATABLE = Rule(
+    "A result depends only on the window, the table and the estimator's own attributes.",
+    "it draws a random number, or keeps state in a global or a class attribute.",
+)
+TERMINAL = Rule(
+    "A terminal state is worth 0, whatever the table holds.",
+    "the tail is added without asking `if not window.terminated`.",
+)
+
+
+def check_estimator(estimator: ReturnEstimator, env: Environment | None = None) -> None:
+    learns = faults.v_or_q(estimator)
+    for n, max_steps in [(1, 30), (3, 30), (math.inf, 30), (3, 2)]:
+        world = RandomWalk(5) if env is None else copy.deepcopy(env)
+        table = (StateValues if learns == "V" else ActionValues)(world)
+        examiner = _Examiner(copy.deepcopy(estimator))
+        vars(examiner)["learns"] = learns
+        pi = None if estimator.off_policy_version else _Leaning(world)
+        settings: dict[str, Any] = {"gamma": 0.9, "max_steps": max_steps, "target_policy": pi}
+        NStepLearner(world, UniformPolicy(world), table, examiner, n=n, **settings).train(6)
+
+
+class _Leaning(Policy):
+    """A target policy that is not uniform: the first action has twice the chance of another."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env = env
+
+    def probabilities(self, state: State) -> Mapping[Action, float]:
+        actions = self.env.actions(state)
+        return {a: (2 if i == 0 else 1) / (len(actions) + 1) for i, a in enumerate(actions)}
+
+
+class _View(ValueTable):
+    """A table that notes writes and does not make them. `shifted` states read 100 too high."""
+
+    def __init__(self, table: ValueTable, shifted: tuple[State, ...] = ()) -> None:
+        vars(self)["holds"] = table.holds
+        self.table, self.shifted = table, shifted
+        self.written: list[Key] = []
+
+    def __getitem__(self, key: Key) -> float:
+        value = self.table[key]
+        return value + 100 * ((key[0] if self.holds == "Q" else key) in self.shifted)
+
+    def __setitem__(self, key: Key, value: float) -> None:
+        self.written.append(key)
+
+
+class _Examiner(ReturnEstimator):
+    """Puts each window to the estimator, and fills the table with numbers of its own choosing."""
+
+    def __init__(self, estimator: ReturnEstimator) -> None:
+        self.estimator = estimator
+        self.random = random.Random(0)
+
+    def estimate(self, window: Window, values: ValueTable) -> float:
+        estimator, twins = self.estimator, [copy.deepcopy(self.estimator) for _ in range(2)]
+        where = (
+            f"on a window with states {window.states} and terminated={window.terminated}, "
+            f"at tau = {window.tau},"
+        )
+
+        def ask(who: ReturnEstimator, view: _View) -> tuple[float, float]:
+            target = TARGET.number(who, f"{where} estimate()", who.estimate, window, view)
+            if view.written:
+                raise READ_ONLY.broken(who, f"{where} it wrote values[{view.written[0]!r}].")
+            weight = WEIGHT.number(who, f"{where} weight()", who.weight, window)
+            if weight < 0:
+                raise WEIGHT.broken(who, f"{where} weight() gave {weight}.")
+            return target, weight
+
+        first, second = ask(estimator, _View(values)), ask(twins[0], _View(values))
+        if first != second:
+            raise REPEATABLE.broken(
+                estimator, f"{where} the target and weight were {first}, but a copy gave {second}."
+            )
+        *earlier, last = window.states
+        if window.terminated and last not in earlier:
+            target, _ = ask(twins[1], _View(values, shifted=(last,)))
+            if not math.isclose(target, first[0], abs_tol=1e-9):
+                raise TERMINAL.broken(
+                    estimator,
+                    f"{where} the target went from {first[0]:.4g} to {target:.4g} when the "
+                    f"table's value for the terminal state {last!r} was raised by 100.",
+                )
+        return self.random.uniform(-5, 5)

@@ -1,0 +1,47 @@
+import pytest
+from numpy.random import default_rng
+
+from rlcore import InputError, Outcome, TableEnvironment, UniformPolicy, true_values
+
+
+def test_values_match_hand_arithmetic():
+    env = TableEnvironment(
+        [
+            ("A", "go", "B", 1),
+            ("B", "go", "A", 0, 0.5),
+            ("B", "go", "won", 8, 0.25),
+            ("B", "go", "lost", -4, 0.25),
+        ],
+        terminal=["won", "lost"],
+    )
+    # v(A) = 1 + v(B) and v(B) = v(A) / 2 + 1
+    assert true_values(env, UniformPolicy(env)) == {"A": 4, "B": 3}
+    assert env.uses_rng
+
+
+def test_the_start_and_a_tuple_for_the_terminal_state_can_be_named():
+    env = TableEnvironment([(1, "go", 0, 0), (0, "go", (9, 9), 2)], start=0, terminal=(9, 9))
+    rng = default_rng(0)
+    assert env.reset(rng) == 0
+    assert env.step("go", rng) == Outcome((9, 9), 2, terminated=True)
+    assert not env.uses_rng
+
+
+@pytest.mark.parametrize(
+    "rows, settings, message",
+    [
+        ([], {}, "no rows"),
+        ([("A", "go", "end")], {}, r"Row 1 .* a row is \(state, action"),
+        ({"A": {"go": "end"}}, {}, r"Row 1 .* a row is \(state, action"),
+        ([("A", "go", 1, "end")], {}, "Row 1 .* the reward must be a finite number"),
+        ([("A", "go", "end", 0.5, 5)], {}, "Row 1 .* the probability must be"),
+        ([(["A"], "go", "end", 0)], {}, "Row 1 .* must be hashable"),
+        ([("A", "go", "end", 0), ("end", "go", "A", 0)], {}, "Row 2 .* 'end' is terminal"),
+        ([("A", "go", "end", 0), ("A", "go", "A", 0)], {}, "'go' in state 'A' .* total 2"),
+        ([("A", "go", "edn", 0)], {}, "lead to 'edn', which has no rows"),
+        ([("A", "go", "end", 0)], {"start": "B"}, "The start 'B' has no rows"),
+    ],
+)
+def test_a_faulty_table_gets_its_cause(rows, settings, message):
+    with pytest.raises(InputError, match=message):
+        TableEnvironment(rows, **settings)
