@@ -1,5 +1,6 @@
 """The `rlcore` command: finds the subcommand, and turns errors into messages and exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -86,4 +87,11 @@ def main() -> None:
     """The entry point of `rlcore` and `python -m rlcore`."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for labels that it cannot encode
-    cli(prog_name="rlcore")
+    # Commands are short. Spare them threads that only small matrices would use, and the garbage
+    # collector's passes over every module, while they are imported and again at exit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="rlcore")
+    finally:
+        gc.freeze()

@@ -7,8 +7,7 @@ import click
 from rlcore.cli import sweep_report
 from rlcore.cli.options import RunOptions, run_options
 from rlcore.cli.progress import progress_bar
-from rlcore.experiments.sweeps import ALPHAS, NS, choose_metric, sweep
-
+from rlcore.experiments.sweeps import ALPHAS, NS, Sweep, choose_metric, sweep
 
 
 @click.command()
@@ -18,7 +17,9 @@ from rlcore.experiments.sweeps import ALPHAS, NS, choose_metric, sweep
     alpha=",".join(f"{alpha:g}" for alpha in ALPHAS),
     episodes=10,
 )
-@click.option("--runs", type=int, default=100, show_default=True, metavar="N", help="Runs at each setting.")
+@click.option(
+    "--runs", type=int, default=100, show_default=True, metavar="N", help="Runs at each setting."
+)
 @click.option(
     "--metric",
     type=click.Choice(["rms", "return"]),
@@ -44,7 +45,7 @@ def command(
     metrics = [choose_metric(learner, metric) for learner in learners]  # refuse before any is run
     if format == "csv":
         sweep_report.write_csv_header(options.out)
-    results = []
+    results: list[Sweep] = []
     for recipe, learner, chosen in zip(recipes, learners, metrics, strict=True):
         if format == "text":
             gap = "\n" if results else ""

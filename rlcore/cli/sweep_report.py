@@ -68,7 +68,9 @@ def _best_table(result: Sweep) -> list[str]:
         if math.isnan(best.mean):
             lines.append(row(best.n, "-", "diverged", "-"))
             continue
-        line = row(best.n, f"{best.alpha:g}", _figure(best.mean, metric), _figure(best.stderr, metric))
+        line = row(
+            best.n, f"{best.alpha:g}", _figure(best.mean, metric), _figure(best.stderr, metric)
+        )
         won = best.mean == winner and len(bests) > 1
         lines.append(click.style(f"{line}  <- best", bold=True) if won else line)
     return lines
@@ -80,8 +82,12 @@ def _heat_map(result: Sweep) -> list[str]:
     alphas, means = [result.alpha[j] for j in order], result.mean[:, order]
     sign = 1 if result.metric == "rms" else -1
     ranked = np.sort(sign * means[np.isfinite(means)])
-    limits = sorted({ranked[-(-(k + 1) * len(ranked) // len(SHADES)) - 1] for k in range(len(SHADES))})
-    shades = [SHADES[round(k * (len(SHADES) - 1) / max(1, len(limits) - 1))] for k in range(len(limits))]
+    limits = sorted(
+        {ranked[-(-(k + 1) * len(ranked) // len(SHADES)) - 1] for k in range(len(SHADES))}
+    )
+    shades = [
+        SHADES[round(k * (len(SHADES) - 1) / max(1, len(limits) - 1))] for k in range(len(limits))
+    ]
 
     def paint(shade: tuple[str, int], width: int) -> str:
         mark, colour = shade
@@ -100,7 +106,9 @@ def _heat_map(result: Sweep) -> list[str]:
             ]
             lines.append(f"{n:>6}  {''.join(cells)}")
         lines.append(f"{'alpha':>6}  {_axis(alphas[start : start + room], width)}")
-    key = [f"{paint(shade, 1)} {sign * limit:.3g}" for shade, limit in zip(shades, limits, strict=True)]
+    key = [
+        f"{paint(shade, 1)} {sign * limit:.3g}" for shade, limit in zip(shades, limits, strict=True)
+    ]
     lines += ["", f"  {'Up' if sign == 1 else 'Down'} to: " + "  ".join(key[:4])]
     lines += [" " * (9 if sign == 1 else 11) + "  ".join(key[4:])] if key[4:] else []
     if np.isnan(means).any():

@@ -34,7 +34,7 @@ def template(setup: Setup) -> NStepLearner:
 
 
 def fresh(learner: NStepLearner, run: int, seed: int, **settings: Any) -> NStepLearner:
-    """Run number `run`: copies of all the parts, seeded with [run, seed], under other `settings`."""
+    """A learner with copies of all the parts, seeded with [run, seed], and other `settings`."""
     names = ("env", "policy", "values", "estimator", "target_policy")
     try:
         parts = copy.deepcopy({name: getattr(learner, name) for name in names})

@@ -12,10 +12,9 @@ import attrs
 import numpy as np
 
 from rlcore import validation
-from rlcore.errors import Diverged, InputError
-from rlcore.experiments.fast.replay import Replayer
-from rlcore.experiments.fast.stand_ins import NoShortcut
+from rlcore.errors import Diverged, InputError, RunError
 from rlcore.experiments.parallel import WORTH_A_POOL, Progress, spread
+from rlcore.experiments.replay import Replayer
 from rlcore.experiments.runs import (
     Floats,
     Setup,
@@ -27,6 +26,7 @@ from rlcore.experiments.runs import (
     mean_and_stderr,
     template,
 )
+from rlcore.experiments.stand_ins import NoShortcut
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe, label
 
@@ -95,6 +95,9 @@ class _Job:
             returns, errors = curves(twin, self.episodes, truth)
         except Diverged:
             return math.nan
+        except RunError as error:
+            error.args = (f"At n = {twin.n}, alpha = {twin.alpha:g}, run {run}: {error}",)
+            raise
         return float(np.mean(errors if truth else returns))
 
     def fast(self, setup: Setup) -> Callable[[range], Floats | str]:

@@ -1,0 +1,23 @@
+"""Experiments on a learner: `train`, `sweep` and `dial`. `plots` draws their results.
+
+Each is imported on first use, so that a command pays only for its own.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rlcore.experiments.curves import Curves, train
+    from rlcore.experiments.dials import Dial, dial
+    from rlcore.experiments.sweeps import Sweep, sweep
+
+__all__ = ["Curves", "Dial", "Sweep", "dial", "sweep", "train"]
+
+_HOMES = {"curves": ("Curves", "train"), "dials": ("Dial", "dial"), "sweeps": ("Sweep", "sweep")}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
