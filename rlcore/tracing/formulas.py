@@ -80,13 +80,8 @@ def _gathered(amount: int) -> str:
     return "+ " + muted(f"[{amount} terms]")
 
 
-def target_lines(
-    explanation: Explanation, page: Page, head: str = "G =", most: int = MOST_TERMS
-) -> list[str]:
-    """The target in symbols, and under each symbol its number."""
-    terms, result = explanation.terms, text.bold(number(explanation.target))
-    if terms is None:
-        return [f"{head} {result}", *_unexplained(explanation, page, width(head) + 1, most)]
+def _columns(terms: Sequence[Term], most: int) -> list[list[str]]:
+    """Each term in symbols and in numbers. Those that are gathered give their subtotal."""
     columns = []
     for run in _runs(len(terms), _ends(terms, most)):
         if len(run) == 1:
@@ -95,6 +90,28 @@ def target_lines(
             subtotal = sum(terms[i].coefficient * terms[i].value for i in run)
             columns.append([_gathered(len(run)), "+ " + muted(operand(subtotal))])
     columns[0] = [_leading(cell) for cell in columns[0]]
+    return columns
+
+
+def in_one_line(explanation: Explanation, page: Page, room: int) -> str:
+    """The target in symbols, with as many terms gathered as it takes to come near `room`."""
+    if explanation.terms is None:
+        return muted("not a weighted sum")
+    for most in (MOST_TERMS, 8, 6, 4):
+        line = page.spell(" ".join(symbols for symbols, _ in _columns(explanation.terms, most)))
+        if width(line) <= room:
+            break
+    return line
+
+
+def target_lines(
+    explanation: Explanation, page: Page, head: str = "G =", most: int = MOST_TERMS
+) -> list[str]:
+    """The target in symbols, and under each symbol its number."""
+    terms, result = explanation.terms, text.bold(number(explanation.target))
+    if terms is None:
+        return [f"{head} {result}", *_unexplained(explanation, page, width(head) + 1, most)]
+    columns = _columns(terms, most)
     if len(terms) == 1 and terms[0].coefficient == 1:
         return [page.spell(f"{head} {columns[0][0]} = {result}")]
     symbols, numbers = _aligned([head, "="], [*columns, ["", f"= {result}"]], page)

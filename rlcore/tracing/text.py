@@ -169,9 +169,10 @@ class Page:
         line = re.sub(f"[{_HIGH}]+", r"^\g<0>", line).translate(_ASCII)
         return line.encode(self.encoding, "backslashreplace").decode(self.encoding)
 
-    def arrow(self, symbol: str) -> str:
-        """→ or ← between words, where ">" or "<" alone would be read as a comparison."""
-        return symbol if self._has_symbols else {"→": "->", "←": "<-"}[symbol]
+    @property
+    def arrow(self) -> str:
+        """→ between numbers, where ">" alone would be read as a comparison."""
+        return "→" if self._has_symbols else "->"
 
     def narrowed(self, by: int) -> "Page":
         """The page that is left beside a margin."""

@@ -1,0 +1,85 @@
+"""`rlcore trace`: each delayed update, printed or stepped through."""
+
+import re
+from typing import Any
+
+import attrs
+import click
+
+from rlcore.cli.options import RunOptions, run_options
+from rlcore.errors import InputError
+from rlcore.loading import Recipe
+
+#: Settings under which both discounting and bootstrapping can be seen.
+DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
+DEMONSTRATION = {"size": 5, "initial": 0.5}
+MOST_EPISODES = 1_000_000
+
+actions_option = click.option(
+    "--actions",
+    metavar="A,B,...",
+    help="Replay this episode, such as right,right,left or RRL. If it does not reach a terminal "
+    "state, it ends as at a time limit.",
+)
+
+
+def demonstration(options: RunOptions, recipe: Recipe) -> Recipe:
+    """With no --env, a short walk and a table that is not 0, as far as the parts take those."""
+    if "env" in options.given:
+        return recipe
+    settable = recipe.settable()
+    settings = {name: value for name, value in DEMONSTRATION.items() if name in settable}
+    return attrs.evolve(recipe, settings={**settings, **recipe.settings})
+
+
+def _episode_numbers(typed: str) -> set[int]:
+    numbers: set[int] = set()
+    for item in typed.split(","):
+        found = re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", item)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not 0 < len(span) <= MOST_EPISODES:
+            raise InputError(
+                f"--episode takes numbers from 0 and ranges of up to {MOST_EPISODES:,}, "
+                f"such as 0,10-12, but it got {typed!r}."
+            )
+        numbers.update(span)
+    return numbers
+
+
+@click.command()
+@run_options(**DEFAULTS)
+@actions_option
+@click.option("--step", is_flag=True, help="Step forward and back, full screen.")
+@click.option("--episode", metavar="N,N-N", help="Show only these episodes. They count from 0.")
+@click.option("--state", metavar="STATE", help="Show only this state's updates.")
+@click.option("--changed", is_flag=True, help="Show only updates that change a value.")
+@click.option("--brief", is_flag=True, help="One line for each update.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "jsonl", "html", "svg"], case_sensitive=False),
+    help="By default text, or what the suffix of --out says.",
+)
+@click.option("--out", metavar="FILE", help="Write to this file.")
+@click.option("--width", type=int, metavar="N", help="Columns. By default the terminal's, or 80.")
+def command(options: RunOptions, actions: str | None, step: bool, **printing: Any) -> None:
+    """Watch each delayed update, with the sum that the estimator's own code computed.
+
+    With no --env, the world is a 5-state walk and the table starts at 0.5.
+    """
+    (recipe,) = options.recipes()
+    learner = demonstration(options, recipe)()
+    episodes = options.episodes if "episodes" in options.given else None
+    if step:
+        from rlcore.tracing.stepping import step_through
+
+        if unused := [f"--{name}" for name, value in printing.items() if value]:
+            raise InputError(f"{unused[0]} is for the printed trace. Leave it out, or --step.")
+        step_through(learner, episodes, actions=actions)
+        return
+
+    from rlcore.tracing.printing import trace
+
+    if printing["episode"] is not None:
+        printing["episode"] = _episode_numbers(printing["episode"])
+    episodes = episodes or max(printing["episode"] or [0]) + 1
+    trace(learner, episodes, actions=actions, **{**printing, "out": printing["out"] or options.out})
