@@ -12,10 +12,10 @@ from typing import TextIO
 from rlcore import validation
 from rlcore.environment import Action, State
 from rlcore.errors import InputError, suggest
+from rlcore.experiments.script import scripted
 from rlcore.learner import NStepLearner
 from rlcore.tracing import narration, styles
 from rlcore.tracing.output import Output, saved
-from rlcore.tracing.scripts import scripted
 from rlcore.tracing.selection import Selection
 from rlcore.tracing.text import plain
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -12,7 +13,6 @@ from rlcore.errors import InputError
 from rlcore.events import EpisodeEnd
 from rlcore.learner import NStepLearner
 from rlcore.policy import Policy
-from rlcore.tracing.text import count, label
 
 Event = TypeVar("Event")
 Pick = Callable[[State, float], tuple[Action, float]]
@@ -29,6 +29,12 @@ class _Steered(Policy):
 
     def pick(self, state: State, u: float) -> tuple[Action, float]:
         return self._pick(state, u)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._policy, name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Policy:
+        return copy.deepcopy(self._policy, memo)  # the steering belongs to this run alone
 
 
 @contextlib.contextmanager
@@ -83,7 +89,7 @@ class _Script:
 
     def _are_initials(self, word: str) -> bool:
         env, word = self._learner.env, word.strip().lower()
-        names = {label(a).lower() for state in env.states() for a in env.actions(state)}
+        names = {str(a).lower() for state in env.states() for a in env.actions(state)}
         is_a_name = any(name.startswith(word) for name in names)
         return word.isalpha() and not is_a_name and set(word) <= {name[:1] for name in names}
 
@@ -94,10 +100,10 @@ class _Script:
             return self._policy.pick(state, u)
         word, open_ = self.words[self._taken], self._learner.env.actions(state)
         self._taken += 1
-        where = f"Action {self._taken} of the list, {label(word)}, is impossible in {label(state)}"
+        where = f"Action {self._taken} of the list, {word!r}, is impossible in state {state!r}"
         action = _meant(word, open_)
         if len(action) != 1:
-            raise InputError(f"{where}. The actions there are {', '.join(map(label, open_))}.")
+            raise InputError(f"{where}. The actions there are {', '.join(map(repr, open_))}.")
         probability = self._policy.probability(state, action[0])
         if probability == 0:
             raise InputError(f"{where}: the policy never takes it. Try another policy.")
@@ -108,16 +114,16 @@ class _Script:
             yield event
             if isinstance(event, EpisodeEnd) and (left := self.words[event.length :]):
                 raise InputError(
-                    f"Episode {event.episode} ended after {count(event.length, 'step')}, with "
-                    f"{count(len(left), 'action')} left over. Shorten the list."
+                    f"Episode {event.episode} ended after {event.length} of the {len(self.words)} "
+                    f"actions, so {len(left)} would be left over. Shorten the list."
                 )
 
 
 def _meant(word: Any, actions: Sequence[Action]) -> list[Action]:
     """The actions that a word may stand for: itself, its name in any case, or a name it begins."""
-    name = label(word).lower()
+    name = str(word).lower()
     return (
         [action for action in actions if action == word]
-        or [action for action in actions if label(action).lower() == name]
+        or [action for action in actions if str(action).lower() == name]
         or [a for a in actions if isinstance(a, str) and a.lower().startswith(name)]
     )
