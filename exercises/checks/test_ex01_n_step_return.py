@@ -1,0 +1,35 @@
+"""Checks for the n-step return. Run them with `rlcore check 1`."""
+
+from functools import partial
+
+from rlcore.grading import check
+
+NUMBERS = [float(x) for x in range(-20, 21) if x]
+
+
+def draw(rng, size, rewards=True, bootstrap=True):
+    n = (1, 2, 3, 4, 5, 6, 12, 40)[size - 1]
+    scale = 1 if size <= 4 else 8
+    return {
+        "rewards": [x / scale for x in rng.sample(NUMBERS, n)] if rewards else [0.0] * n,
+        "gamma": (0.5, 0.5, 0.9, 0.8, 1.0, 0.3, 0.9, 0.99)[size - 1],
+        "bootstrap": rng.choice(NUMBERS) / scale if bootstrap else 0.0,
+    }
+
+
+@check(points=4, draw=partial(draw, bootstrap=False))
+def test_rewards(answer, rewards, gamma, bootstrap):
+    """Each reward is discounted by how far off it is"""
+    return answer.n_step_return(rewards, gamma, bootstrap)
+
+
+@check(points=4, draw=partial(draw, rewards=False))
+def test_bootstrap(answer, rewards, gamma, bootstrap):
+    """The bootstrap is discounted by how far off it is"""
+    return answer.n_step_return(rewards, gamma, bootstrap)
+
+
+@check(points=2, draw=draw)
+def test_whole_return(answer, rewards, gamma, bootstrap):
+    """Rewards and bootstrap together"""
+    return answer.n_step_return(rewards, gamma, bootstrap)

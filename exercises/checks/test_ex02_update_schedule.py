@@ -1,0 +1,37 @@
+"""Checks for the update schedule. Run them with `rlcore check 2`."""
+
+from rlcore.grading import check
+
+
+def long_episode(rng, size):
+    n = rng.randint(size + 1, 3 * size + 2)
+    return {"n": n, "T": n + rng.randint(2, 4 + 2 * size)}
+
+
+def short_episode(rng, size):
+    T = rng.randint(size, 3 * size + 2)
+    return {"n": T + rng.randint(1, 10 * size), "T": T}
+
+
+def schedule(answer, n, T):
+    steps = answer.update_schedule(n, T)
+    assert steps is not None, "update_schedule returned None. Is a `return` missing?"
+    return list(steps)
+
+
+@check(points=4, cases=[{"n": 1, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 5}], draw=long_episode)
+def test_lag(answer, n, T):
+    """Before the last step, each update waits for n rewards"""
+    return {"all but the last step": schedule(answer, n, T)[: T - 1]}
+
+
+@check(points=3, cases=[{"n": 2, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 4}], draw=long_episode)
+def test_flush(answer, n, T):
+    """The last step brings the flush"""
+    return {"from the last step on": schedule(answer, n, T)[T - 1 :]}
+
+
+@check(points=3, cases=[{"n": 1, "T": 1}, {"n": 2, "T": 1}, {"n": 4, "T": 2}], draw=short_episode)
+def test_short_episode(answer, n, T):
+    """An episode shorter than n is all flush"""
+    return schedule(answer, n, T)

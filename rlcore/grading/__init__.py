@@ -1,0 +1,13 @@
+"""Checking students' answers. A course's files import what they need from here.
+
+Every exercise is graded in one way. A check calls the answer on some cases and returns what it
+saw. That happens in a child process, which hands back plain data. The parent compares it with
+what the same check saw of the solution, and of the solution with known mistakes put in.
+"""
+
+from rlcore.grading.checks import check
+from rlcore.grading.estimator_checks import estimator_check
+from rlcore.grading.flaws import estimator_mistakes
+from rlcore.grading.mistakes import Mistake
+
+__all__ = ["Mistake", "check", "estimator_check", "estimator_mistakes"]

@@ -1,0 +1,94 @@
+"""Checks for the epsilon-greedy policy. Run them with `rlcore check 6`."""
+
+from collections.abc import Mapping
+
+from rlcore import ActionValues, Environment, Policy
+from rlcore.grading import check
+
+
+class Choices(Environment):
+    """States and their actions, and nothing to do in them."""
+
+    reset = step = None
+
+    def __init__(self, Q):
+        self.Q = Q
+
+    def states(self):
+        return tuple(self.Q)
+
+    def actions(self, state):
+        return tuple(self.Q[state])
+
+
+def row(rng, size, best=1):
+    """Values for some actions, of which `best` share the highest."""
+    names = [3, 0, 2, 1] if size == 6 else ["left", "right", "up", "down", "stay"]
+    names = names[: max(best, (2, 2, 3, 3, 4, 4, 5, 5)[size - 1])]
+    low, high = (-90, -1) if size % 3 == 0 else (-9, 30)
+    values = sorted(rng.sample(range(low, high), len(names)))
+    values[-best:] = values[-1:] * best
+    rng.shuffle(values)
+    return {name: x / (1 if size < 5 else 100) for name, x in zip(names, values, strict=True)}
+
+
+def epsilon(rng):
+    return rng.choice([0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.9])
+
+
+def chances(answer, epsilon, *tables):
+    """One policy's probabilities in every state, as its table takes on each of these values."""
+    env = Choices(tables[0])
+    values = ActionValues(env)
+    policy = answer.MyEpsilonGreedy(env, values, epsilon)
+    assert isinstance(policy, Policy), "MyEpsilonGreedy must inherit from Policy."
+    for Q in tables:
+        seen = {}
+        for state in Q:
+            for action, value in Q[state].items():
+                values[state, action] = value
+        for state in Q:
+            given = policy.probabilities(state)
+            assert isinstance(given, Mapping), f"probabilities must return a dict, not {given!r}."
+            seen[f"probabilities({state!r})"] = {**dict.fromkeys(Q[state], 0.0), **given}
+    return seen
+
+
+@check(points=2, draw=lambda rng, size: {"epsilon": 0.0, "Q": {"A": row(rng, size)}})
+def test_greedy(answer, epsilon, Q):
+    """With epsilon = 0 the best action is certain"""
+    return chances(answer, epsilon, Q)
+
+
+@check(
+    points=3,
+    cases=[{"epsilon": 1.0, "Q": {"A": {"left": 1.0, "right": 2.0, "up": 0.0}}}],
+    draw=lambda rng, size: {"epsilon": epsilon(rng), "Q": {"A": row(rng, size)}},
+)
+def test_exploring(answer, epsilon, Q):
+    """Epsilon is shared among all the actions"""
+    return chances(answer, epsilon, Q)
+
+
+def ties(rng, size):
+    best = (2, 2, 2, 2, 4, 3, 2, 3)[size - 1]
+    return {"epsilon": epsilon(rng), "Q": {"A": row(rng, size, best)}}
+
+
+@check(points=3, draw=ties)
+def test_ties(answer, epsilon, Q):
+    """Actions that tie for best are equally likely"""
+    return chances(answer, epsilon, Q)
+
+
+def learning(rng, size):
+    def table():
+        return {"A": row(rng, size), (0, 1): row(rng, 9 - size)}
+
+    return {"epsilon": epsilon(rng), "Q_at_first": table(), "Q_now": table()}
+
+
+@check(points=2, draw=learning)
+def test_follows_the_table(answer, epsilon, Q_at_first, Q_now):
+    """The policy follows the table as it changes, in every state"""
+    return chances(answer, epsilon, Q_at_first, Q_now)

@@ -1,0 +1,110 @@
+"""Checks for the windy grid. Run them with `rlcore check 8`."""
+
+import numpy as np
+
+from rlcore import Environment, Outcome
+from rlcore.grading import check
+
+RNG = np.random.default_rng(0)
+
+
+def grid(rng, rows, wind):
+    start, goal = rng.sample([(r, c) for r in range(rows) for c in range(len(wind))], 2)
+    return {"wind": tuple(wind), "rows": rows, "start": start, "goal": goal}
+
+
+def moves(rng, count):
+    return [rng.choice(["up", "down", "down", "left", "right"]) for _ in range(count)]
+
+
+def play(env, goal, actions):
+    """An episode's first state, and the outcomes of these actions until the goal is reached."""
+    assert isinstance(env, Environment), "WindyWorld must inherit from Environment."
+    first, outcomes = env.reset(RNG), []
+    assert isinstance(first, tuple), f"reset must return (row, column), not {first!r}."
+    for action in actions:
+        outcome = env.step(action, RNG)
+        assert isinstance(outcome, Outcome), f"step must return an Outcome, not {outcome!r}."
+        outcomes.append(outcome)
+        if outcome.state == goal or outcome.terminated or outcome.truncated:
+            break
+    return first, outcomes
+
+
+def states(answer, actions, **world):
+    first, outcomes = play(answer.WindyWorld(**world), world["goal"], actions)
+    return {"states": [first, *(outcome.state for outcome in outcomes)]}
+
+
+def calm(rng, size):
+    wind = [0] * rng.randint(2, 5)
+    return {**grid(rng, rng.randint(2, 5), wind), "actions": moves(rng, size * size // 3 + 1)}
+
+
+@check(
+    points=3,
+    cases=[
+        {"wind": (0, 0, 0), "rows": 2, "start": (0, 0), "goal": (1, 2), "actions": [a, a, a]}
+        for a in ("up", "down", "left", "right")
+    ],
+    draw=calm,
+)
+def test_moves(answer, **case):
+    """With no wind, an action moves one cell, and the edges hold the agent in"""
+    return states(answer, **case)
+
+
+def windy(rng, size):
+    wind = rng.sample([0, 1, 2, 1, 0, 3], rng.randint(3, 5))
+    return {**grid(rng, rng.randint(4, 9), wind), "actions": moves(rng, size * size // 3 + 1)}
+
+
+@check(
+    points=4,
+    cases=[
+        {"wind": (1, 2), "rows": 4, "start": start, "goal": (0, 1), "actions": [action]}
+        for start, action in [
+            ((3, 0), "right"),
+            ((3, 1), "left"),
+            ((3, 0), "down"),
+            ((0, 0), "down"),
+            ((3, 1), "right"),
+            ((3, 0), "up"),
+        ]
+    ],
+    draw=windy,
+)
+def test_wind(answer, **case):
+    """The wind of the column that is left blows the agent upward"""
+    return states(answer, **case)
+
+
+def small(rng, size):
+    wind = [rng.choice([0, 0, 0, 1]) * (size > 4) for _ in range(rng.randint(2, 3))]
+    return {**grid(rng, rng.randint(2, 3), wind), "actions": moves(rng, 2 * size)}
+
+
+@check(
+    points=3,
+    cases=[
+        {"wind": (0, 0), "rows": 1, "start": (0, 0), "goal": (0, 1), "actions": ["right"]},
+        {"wind": (0, 0), "rows": 1, "start": (0, 0), "goal": (0, 1), "actions": ["up"] * 2},
+        {"wind": (2, 0), "rows": 3, "start": (2, 0), "goal": (2, 1), "actions": ["right"]},
+        {"wind": (2, 0), "rows": 3, "start": (2, 0), "goal": (1, 0), "actions": ["left"]},
+        {"wind": (2, 0), "rows": 3, "start": (1, 0), "goal": (0, 1), "actions": ["right"]},
+    ],
+    draw=small,
+)
+def test_episodes(answer, actions, **world):
+    """Each step pays -1, landing on the goal terminates, and reset starts again"""
+    env = answer.WindyWorld(**world)
+    seen = {}
+    for episode in ("first episode", "second episode"):
+        first, outcomes = play(env, world["goal"], actions)
+        seen[episode] = {
+            "states": [first, *(outcome.state for outcome in outcomes)],
+            "rewards": [outcome.reward for outcome in outcomes],
+            "terminated": outcomes[-1].terminated,
+            "truncated": outcomes[-1].truncated,
+        }
+    return seen
