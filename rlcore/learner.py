@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import inf, isfinite, nan
+from math import isfinite, nan
 from typing import Any
 
 import attrs
@@ -66,14 +66,15 @@ class NStepLearner:
         on_policy, learns_q = self.on_policy, estimator.learns == "Q"
         pick = self.policy.pick if on_policy else self._pick_off_policy
         rng, uniform = self._draws.rng, self._draws.uniforms(env)
-        limit, episode = self.max_steps or faults.STEP_LIMIT, self.episodes_begun
+        episode = self.episodes_begun
         self.episodes_begun += 1
 
         state = hashable(env.reset(rng))
         action, b = pick(state, next(uniform))
         states, actions, probs = [state], [action], [b]  # the window: index 0 is time τ
         rewards: list[float] = []
-        t, tau, T, total_reward = 0, 0, inf, 0.0
+        t, tau, total_reward = 0, 0, 0.0
+        T = self.max_steps or faults.STEP_LIMIT  # until the episode ends sooner
         while tau < T:
             if t < T:  # Take A_t, and store R_t+1, S_t+1 and A_t+1.
                 outcome = env.step(action, rng)
@@ -84,7 +85,7 @@ class NStepLearner:
                 rewards.append(reward)
                 total_reward += reward
                 t += 1
-                if terminated or outcome.truncated or t == limit:
+                if terminated or outcome.truncated or t == T:
                     faults.check_ending(episode, outcome, self.max_steps)
                     T = t
                 if report:

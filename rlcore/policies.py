@@ -1,7 +1,8 @@
 """The policies that ship. Each reuses its distributions, as the learner asks at every step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
+from typing import Any
 
 from rlcore import validation
 from rlcore.distribution import Distribution
@@ -14,47 +15,45 @@ from rlcore.value_table import ValueTable
 MEMORY = 100_000
 
 
-def _actions(env: Environment, state: State) -> tuple[Action, ...]:
-    actions = env.actions(state)
-    if actions is None or len(actions) == 0 or len(set(actions)) < len(actions):
-        raise ContractError(
-            f"{type(env).__name__}.actions({state!r}) must list one or more actions, each once, "
-            f"but it gave {actions!r}. If the state is terminal, reach it with terminated=True."
-        )
-    return tuple(actions)
-
-
-def _epsilon_greedy(actions: Sequence[Action], q: Sequence[float], epsilon: float) -> Distribution:
-    """Every action gets an equal share of ε, and the best ones share the rest."""
-    best = max(q)
-    explore, exploit = epsilon / len(q), (1 - epsilon) / q.count(best)
-    return Distribution(
-        {a: explore + exploit * (value == best) for a, value in zip(actions, q, strict=True)}
-    )
-
-
-class UniformPolicy(Policy):
-    """Every action is equally likely."""
+class _Remembering(Policy):
+    """A policy that keeps what it has worked out about each state, until a setting is changed."""
 
     def __init__(self, env: Environment) -> None:
         self.env = env
-        self._known: dict[State, Distribution] = {}
 
-    def probabilities(self, state: State) -> Mapping[Action, float]:
-        try:
-            return self._known[state]
-        except KeyError:
-            pass
-        if len(self._known) >= MEMORY:
-            self._known.clear()
-        actions = _actions(self.env, state)
-        return self._known.setdefault(state, Distribution(dict.fromkeys(actions, 1 / len(actions))))
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("env", "epsilon"):
+            self._known: dict[State, Any] = {}
 
-    def __getstate__(self) -> dict[str, object]:
+    def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_known": {}}  # what it remembers is no part of what it is
 
+    def _meet(self, state: State) -> tuple[Action, ...]:
+        """Make room for a state that is not known yet, and give its actions."""
+        if len(self._known) >= MEMORY:
+            self._known.clear()
+        actions = self.env.actions(state)
+        if actions is None or len(actions) == 0 or len(set(actions)) < len(actions):
+            raise ContractError(
+                f"{type(self.env).__name__}.actions({state!r}) must list one or more actions, each "
+                f"once, but it gave {actions!r}. Reach a terminal state with terminated=True."
+            )
+        return tuple(actions)
 
-class EpsilonGreedy(Policy):
+
+class UniformPolicy(_Remembering):
+    """Every action is equally likely."""
+
+    def probabilities(self, state: State) -> Mapping[Action, float]:
+        chances: Distribution | None = self._known.get(state)
+        if chances is None:
+            actions = self._meet(state)
+            chances = self._known[state] = Distribution(dict.fromkeys(actions, 1 / len(actions)))
+        return chances
+
+
+class EpsilonGreedy(_Remembering):
     """A random action with probability ε, and otherwise a best one. Ties are broken at random.
 
     It reads `values` afresh each time, so it improves as they do. `epsilon` may be changed.
@@ -68,58 +67,43 @@ class EpsilonGreedy(Policy):
     """
 
     def __init__(self, env: Environment, values: ValueTable, epsilon: float = 0.1) -> None:
-        if getattr(values, "holds", None) != "Q":
+        if not isinstance(values, ValueTable) or getattr(values, "holds", None) != "Q":
             raise InputError(
                 f"{type(self).__name__} compares action values, so it needs a table that holds Q, "
                 f"but {type(values).__name__} does not. Use ActionValues and a Q estimator, "
                 "such as NStepSarsa (sarsa)."
             )
-        self.env = env
+        super().__init__(env)
         self.values = values
-        self.epsilon = epsilon
-
-    @property
-    def epsilon(self) -> float:
-        return self._epsilon
-
-    @epsilon.setter
-    def epsilon(self, epsilon: float) -> None:
-        self._epsilon = validation.fraction("epsilon", epsilon)
-        self._known: dict[State, _Choice] = {}
-        self._by_actions: dict[tuple[Action, ...], dict[object, Distribution]] = {}
+        self.epsilon = validation.fraction("epsilon", epsilon)
 
     def probabilities(self, state: State) -> Mapping[Action, float]:
-        try:
-            actions, read, by_best = self._known[state]
-        except KeyError:
-            actions, read, by_best = self._meet(state)
-        q = read(self.values)  # (values[state, a] for a in actions)
+        actions, read, by_best = self._known.get(state) or self._prepare(state)
+        q = read(self.values)  # Q(state, a) for each action a
         best = max(q)
-        # The distribution depends only on which actions are best.
+        # The probabilities depend only on which actions are best.
         which = q.index(best) if q.count(best) == 1 else tuple([value == best for value in q])
-        try:
-            return by_best[which]
-        except KeyError:
-            return by_best.setdefault(which, _epsilon_greedy(actions, q, self._epsilon))
+        chances: Distribution | None = by_best.get(which)
+        if chances is None:
+            chances = by_best[which] = self._share_out(actions, q)
+        return chances
 
-    def _meet(self, state: State) -> "_Choice":
-        if len(self._known) >= MEMORY:
-            self._known.clear()
-            self._by_actions.clear()
-        actions = _actions(self.env, state)
+    def _prepare(self, state: State) -> Any:
+        actions = self._meet(state)
         read = itemgetter(*[(state, a) for a in actions]) if len(actions) > 1 else _no_choice
-        by_best = self._by_actions.setdefault(actions, {})
-        return self._known.setdefault(state, (actions, read, by_best))
+        return self._known.setdefault(state, (actions, read, {}))
 
-
-#: A state's actions, a reader of their values, and the distribution for each set of best actions.
-_Choice = tuple[
-    tuple[Action, ...], Callable[[ValueTable], Sequence[float]], dict[object, Distribution]
-]
+    def _share_out(self, actions: Sequence[Action], q: Sequence[float]) -> Distribution:
+        """Every action gets an equal share of ε, and the best ones share the rest."""
+        epsilon, best = validation.fraction("epsilon", self.epsilon), max(q)
+        explore, exploit = epsilon / len(q), (1 - epsilon) / q.count(best)
+        return Distribution(
+            {a: explore + exploit * (value == best) for a, value in zip(actions, q, strict=True)}
+        )
 
 
 def _no_choice(values: ValueTable) -> tuple[float]:
-    return (0.0,)
+    return (0.0,)  # a lone action is the best, whatever its value
 
 
 class Greedy(EpsilonGreedy):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from abc import abstractmethod
-from collections.abc import ItemsView, Iterable, Iterator, KeysView
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from rlcore import validation
@@ -13,7 +13,7 @@ from rlcore.errors import ContractError
 from rlcore.value_table import Key, ValueTable
 
 
-class _Table(ValueTable):
+class _Table(dict[Key, float], ValueTable):
     """A dict whose entries start at `initial`.
 
     Its keys are those of the states that `env` lists, and any others that have been written.
@@ -22,7 +22,7 @@ class _Table(ValueTable):
     def __init__(self, env: Environment, initial: float = 0.0) -> None:
         self.env = env
         self.initial = validation.finite("initial", initial)
-        self._entries = dict.fromkeys(self._listed_keys(), self.initial)
+        super().__init__(dict.fromkeys(self._listed_keys(), self.initial))
 
     @abstractmethod
     def _listed_keys(self) -> Iterable[Key]: ...
@@ -31,38 +31,23 @@ class _Table(ValueTable):
     def _check(self, key: Key) -> None:
         """Refuse an unlisted key of the wrong shape, which would pass for an untouched entry."""
 
-    def __getitem__(self, key: Key) -> float:
-        try:
-            return self._entries[key]
-        except KeyError:
-            pass
+    def __missing__(self, key: Key) -> float:
         self._check(key)
         return self.initial
 
-    def __setitem__(self, key: Key, value: float) -> None:
-        self._entries[key] = value
-
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self._entries)
-
-    def __contains__(self, key: Key) -> bool:
-        return key in self._entries
-
-    def keys(self) -> KeysView[Key]:
-        return self._entries.keys()
-
-    def items(self) -> ItemsView[Key, float]:
-        return self._entries.items()
-
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._entries})"
+        return f"{type(self).__name__}({super().__repr__()})"
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> _Table:
-        # Keys and floats never change, so a shallow copy of the entries will do, and is quick.
-        twin = memo[id(self)] = copy.copy(self)
-        memo[id(self._entries)] = self._entries.copy()
-        vars(twin).update(copy.deepcopy(vars(self), memo))
-        return twin
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Keys and floats never change, so a copy takes them over as they are: that is quick, and
+        # does not put them through a subclass's __setitem__ a second time.
+        return partial(_refill, type(self), list(dict.items(self))), (), vars(self)
+
+
+def _refill(cls: type[_Table], entries: Iterable[tuple[Key, float]]) -> _Table:
+    table = cls.__new__(cls)
+    dict.update(table, entries)
+    return table
 
 
 class StateValues(_Table):
@@ -74,7 +59,7 @@ class StateValues(_Table):
         return self.env.states()
 
     def _check(self, key: Key) -> None:
-        if _is_pair(key) and key[0] in self._entries and key[1] in self.env.actions(key[0]):
+        if _is_pair(key) and key[0] in self and key[1] in self.env.actions(key[0]):
             raise ContractError(
                 f"A V table is read as values[state], but it was asked for the state and action "
                 f'{key!r}. For action values, the estimator must say learns = "Q".'

@@ -31,3 +31,6 @@ class ValueTable(ABC):
             f"{type(self).__name__} cannot list its keys, so it supports neither `for` nor `in`. "
             "Loop over env.states(), or give the table an __iter__ method."
         )
+
+    def __contains__(self, key: Key) -> bool:
+        return key in iter(self)

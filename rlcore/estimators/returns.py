@@ -14,7 +14,7 @@ def discounted_return(rewards: Sequence[float], gamma: float, tail: float) -> fl
     4.0
     """
     G = tail
-    for reward in rewards[::-1]:
+    for reward in reversed(rewards):
         G = reward + gamma * G
     return G
 

@@ -54,12 +54,12 @@ def check_copies_stand_alone(learner: NStepLearner) -> None:
     twin, table, reads = fresh(learner, 0, 0), learner.values, []
     state, cls = twin.env.reset(np.random.default_rng(0)), type(table)
 
-    def spy(self: ValueTable, name: str) -> Any:
-        reads.append(name)
-        return cls.__getattribute__(self, name)
+    def spy(self: ValueTable, key: Key) -> float:
+        reads.append(key)
+        return cls.__getitem__(self, key)
 
     object.__setattr__(
-        table, "__class__", type(cls.__name__, (cls,), {"__slots__": (), "__getattribute__": spy})
+        table, "__class__", type(cls.__name__, (cls,), {"__slots__": (), "__getitem__": spy})
     )
     try:
         twin.policy.probabilities(state)

@@ -53,6 +53,11 @@ class Tape:
         self.look = self.look or look
         raise NoShortcut(self.look)
 
+    def require(self, nonzero: Lanes, look: str) -> None:
+        """Refuse if `nonzero` is 0 in a lane that this call still speaks for."""
+        if not np.all(nonzero) and not np.logical_or(nonzero, self.parted).all():
+            self.refuse(look)
+
     def decide(self, answers: Lanes) -> Any:
         """The first lane's answer to a question."""
         self._questions += 1
@@ -159,8 +164,7 @@ class Number(StandIn):
 
     def __truediv__(self, other: Any) -> Number:
         divisor = number(self._tape, other)._known()
-        if not np.all(divisor):
-            self._tape.refuse("the estimator divides by zero")
+        self._tape.require(divisor, "the estimator divides by zero")
         return self._tape.combine(self._constant / divisor, (1 / divisor, self._node))
 
     def __neg__(self) -> Number:
@@ -198,7 +202,7 @@ class Recorded(Number):
     def __bool__(self) -> Any:
         return self._compare(operator.ne, 0.0)
 
-    __eq__, __ne__ = partialmethod(_compare, operator.eq), partialmethod(_compare, operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = partialmethod(_compare, operator.eq), partialmethod(_compare, operator.ne)
     __lt__, __le__ = partialmethod(_compare, operator.lt), partialmethod(_compare, operator.le)
     __gt__, __ge__ = partialmethod(_compare, operator.gt), partialmethod(_compare, operator.ge)
     __hash__ = StandIn.__hash__
@@ -256,8 +260,7 @@ class _Table(Opaque):
 
     def _checked(self, states: Lanes, actions: Lanes) -> Lanes:
         rows = self._rows[:, 0].take(states) if self.holds == "V" else self._rows[states, actions]
-        if not rows.all():
-            self._tape.refuse("the estimator reads an entry that the model does not have")
+        self._tape.require(rows, "the estimator reads an entry that the model does not have")
         return rows
 
 
@@ -277,8 +280,9 @@ class _Policy(StandIn):
 
     def _live(self, state: Any) -> Lanes:
         states = _lanes(self, state, True)
-        if not self._world.pi_size.take(states).all():
-            self._tape.refuse("the estimator asks the policy about a terminal state")
+        self._tape.require(
+            self._world.pi_size.take(states), "the estimator asks about a terminal state"
+        )
         return states
 
 

@@ -110,6 +110,8 @@ class _Job:
             return Replayer(learner, truth, self.ns, self.alphas, self.episodes, self.seed)(runs)
         except NoShortcut as reason:
             return str(reason)
+        except RunError:  # the plain loop would meet the same episode, much later
+            raise
         except Exception as error:  # if it matters, the plain loop will meet it and explain it
             return f"recording the episodes raised {type(error).__name__}"
 
