@@ -69,11 +69,18 @@ def _by_action(
     model: Model, v: Mapping[int, float], gamma: float
 ) -> dict[tuple[State, Action], float]:
     return {
-        (state, action): move.reward + gamma * sum([p * v[t] for t, p in move.onward.items()])
+        (state, action): _look_ahead(move, v, gamma)
         for state in model.in_order()
         for action, move in model.moves[model.numbers[state]].items()
         if move.onward.keys() <= v.keys()
     }
+
+
+def _look_ahead(move: Move, v: Mapping[int, float], gamma: float) -> float:
+    """r + γ Σ p v(s′). Terms that cancel give exactly 0, and not what rounding left over."""
+    terms = [move.reward, *[gamma * p * v[t] for t, p in move.onward.items()]]
+    total = sum(terms)
+    return total if abs(total) > 1e-13 * max(map(abs, terms)) else 0.0
 
 
 def _policy_values(model: Model, policy: Policy, gamma: float) -> dict[int, float]:
@@ -108,7 +115,7 @@ def _solve(chain: Mapping[int, Move], gamma: float) -> dict[int, float]:
     try:
         values = solve(chain, gamma)
         if all(map(math.isfinite, values.values())):
-            return values
+            return {s: _look_ahead(move, values, gamma) for s, move in chain.items()}
     except ZeroDivisionError:
         pass
     raise InputError(

@@ -32,9 +32,10 @@ class GymEnvironment(Environment):
     States are whole numbers or tuples of them, and actions are whole numbers. Each episode is
     seeded from the run's own generator. Gymnasium's time limit truncates, and so is bootstrapped.
     The model is the table `P` of the toy-text environments, where there is one that can be trusted.
+    `name`, by default the registered id, is for headings and messages.
     """
 
-    def __init__(self, gymnasium_env: Any) -> None:
+    def __init__(self, gymnasium_env: Any, name: str | None = None) -> None:
         gymnasium = _gymnasium()
         if not isinstance(gymnasium_env, gymnasium.Env):
             raise InputError(
@@ -42,17 +43,17 @@ class GymEnvironment(Environment):
                 " Write GymEnvironment(gymnasium.make('FrozenLake-v1'))."
             )
         self.gymnasium_env = env = gymnasium_env
-        self.id: str = env.spec.id if env.spec else type(env.unwrapped).__name__
+        self.name = name or (env.spec.id if env.spec else type(env.unwrapped).__name__)
         if not _is_discrete(env.observation_space):
             raise InputError(
-                f"A table needs discrete states, but {self.id}'s observations are a "
+                f"A table needs discrete states, but {self.name}'s observations are a "
                 f"{type(env.observation_space).__name__} space. Round them into bins first, with "
                 "gymnasium.wrappers.DiscretizeObservation or an ObservationWrapper of your own, "
                 "or use a toy-text environment such as FrozenLake-v1."
             )
         if not isinstance(env.action_space, gymnasium.spaces.Discrete):
             raise InputError(
-                f"A table needs a Discrete space of actions, but {self.id}'s is a "
+                f"A table needs a Discrete space of actions, but {self.name}'s is a "
                 f"{type(env.action_space).__name__} space. Number a few of its actions first, with "
                 "gymnasium.wrappers.DiscretizeAction or an ActionWrapper of your own."
             )
@@ -73,11 +74,11 @@ class GymEnvironment(Environment):
     def step(self, action: int, rng: Generator) -> Outcome:
         if not self._running:
             raise RunError(
-                f"{self.id} cannot step: the episode has ended, or has not begun. "
+                f"{self.name} cannot step: the episode has ended, or has not begun. "
                 "Call reset() first."
             )
         if action not in self._actions:
-            raise ContractError(f"{self.id} has no action {action!r}. It has {self._actions}.")
+            raise ContractError(f"{self.name} has no action {action!r}. It has {self._actions}.")
         observation, reward, terminated, truncated, _ = self.gymnasium_env.step(action)
         self._running = not (terminated or truncated)
         return Outcome(_plain(observation), reward, terminated=terminated, truncated=truncated)
@@ -87,7 +88,7 @@ class GymEnvironment(Environment):
 
     def transitions(self, state: State, action: int) -> Sequence[tuple[float, Outcome]]:
         if not self.has_model:
-            raise InputError(f"{self.id} has no model, so its exact values are unknown.")
+            raise InputError(f"{self.name} has no model, so its exact values are unknown.")
         return [
             (float(p), Outcome(_plain(arrival), reward, terminated=terminated))
             for p, arrival, reward, terminated in self._model[state][action]

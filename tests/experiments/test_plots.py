@@ -1,0 +1,84 @@
+import math
+
+import numpy as np
+import pytest
+
+from rlcore import InputError
+from rlcore.experiments import Sweep, dial, plots, slides, train
+from rlcore.loading import Recipe
+
+pytest.importorskip("matplotlib")
+
+
+def by_title(figure):
+    return {axes.get_title(): axes for axes in figure.axes}
+
+
+def sweep_of(mean, name="td", alpha=(0.3, 0.1, 0.2)):
+    mean = np.array(mean)
+    return Sweep(name, "rms", (1, math.inf), alpha, mean, mean / 100)
+
+
+def test_a_sweep_has_a_line_for_each_n_in_the_order_of_alpha(tmp_path):
+    figure = plots.plot_sweeps([sweep_of([[3, 1, 2], [6, 5, 4.0]])], tmp_path / "a.PNG")
+    lines = {line.get_label(): line.get_xydata().tolist() for line in figure.axes[0].lines}
+    assert lines["n = ∞"] == [[0.1, 5], [0.2, 4], [0.3, 6]]
+    assert [[0.2, 4]] in lines.values()  # the dot on the best α
+    assert (tmp_path / "a.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_divergence_flattens_nothing_and_a_users_label_stays_text(tmp_path):
+    sweeps = [sweep_of([[1e200, 1, 2], [np.nan] * 3], name=r"$\oops$ <b>")]
+    figure = plots.plot_sweeps(sweeps, tmp_path / "a.svg")
+    assert 2 < figure.axes[0].get_ylim()[1] < 10
+    assert "<b>" not in (tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_with_one_alpha_a_sweep_is_drawn_over_n(tmp_path):
+    (axes,) = plots.plot_sweeps([sweep_of([[3.0], [4]], alpha=(0.5,))], tmp_path / "a.svg").axes
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["1", "∞"]
+
+
+def test_curves_are_the_means_over_runs_and_the_walk_has_its_true_line(tmp_path):
+    results = [train(n=n, runs=3, episodes=5) for n in (1, 4)]
+    panels = by_title(plots.plot_curves(results, tmp_path / "a.svg"))
+    assert panels["RMS error"].lines[1].get_ydata() == pytest.approx(results[1].errors.mean(axis=0))
+    true = panels["Final values of run 0"].lines[-1].get_ydata()
+    assert true == pytest.approx(np.arange(-9, 10) / 10)
+    with pytest.raises(InputError, match="2 results need as many names"):
+        plots.plot_curves(results, tmp_path / "a.svg", names=["one"])
+
+
+def test_figure_7_4_has_the_path_one_arrow_and_ten(tmp_path):
+    recipe, path = Recipe(env="gridworld", estimator="sarsa"), "RRURUURRRDDRDDLLU"
+    results = [train(recipe, n=n, runs=1, episodes=1, actions=path) for n in (1, 10)]
+    panels = by_title(plots.plot_curves(results, tmp_path / "a.svg"))
+    assert [len(panels[title].patches) for title in ("Path taken", "n = 1", "n = 10")] == [0, 1, 10]
+    tip = panels["n = 1"].patches[0].get_xy()[0]
+    assert tip == pytest.approx([6, 5 - 0.34])  # in cell (5, 6), pointing up
+
+
+def test_control_on_a_grid_shows_return_steps_and_the_table(tmp_path):
+    result = train(Recipe(env="windy", estimator="sarsa", alpha=0.5), runs=1, episodes=120)
+    titles = by_title(plots.plot_curves([result], tmp_path / "a.pdf"))
+    assert {"Return per episode (log scale)", "NStepSarsa, n = 4"} <= set(titles)
+
+
+def test_the_dials_bars_are_bias_squared_and_variance(tmp_path):
+    result = dial(n=[1, 4], episodes=30)
+    bars = plots.plot_dial(result, tmp_path / "a.svg").axes[1].patches
+    assert [bar.get_height() for bar in bars] == pytest.approx([*result.bias**2, *result.variance])
+
+
+def test_a_path_that_cannot_be_used_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "folder.png").mkdir()
+    for name, message in [
+        ("a.jpg", "must end in"),
+        ("no/a.png", "no folder"),
+        ("folder.png", "is a"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            plots.check_path(tmp_path / name)
+    monkeypatch.setattr(slides, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match="pip install matplotlib"):
+        plots.check_path(tmp_path / "a.png")
