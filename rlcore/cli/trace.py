@@ -1,6 +1,7 @@
 """`rlcore trace`: each delayed update, printed or stepped through."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -8,7 +9,7 @@ import click
 
 from rlcore.cli.options import RunOptions, run_options
 from rlcore.errors import InputError
-from rlcore.loading import Recipe
+from rlcore.loading import Recipe, find, parameters
 
 #: Settings under which both discounting and bootstrapping can be seen.
 DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
@@ -30,6 +31,13 @@ def demonstration(options: RunOptions, recipe: Recipe) -> Recipe:
     settable = recipe.settable()
     settings = {name: value for name, value in DEMONSTRATION.items() if name in settable}
     return attrs.evolve(recipe, settings={**settings, **recipe.settings})
+
+
+def names_a_run(options: RunOptions, recipes: Sequence[Recipe], actions: str | None) -> bool:
+    """Whether the options say anything about the world, the policies or the table."""
+    own = {name for r in recipes for name in parameters(find("estimator", r.estimator))}
+    parts = {"env", "policy", "target_policy", "values", "epsilon"} & {*options.given}
+    return bool(parts or actions or options.recipe.settings.keys() - own)
 
 
 def _episode_numbers(typed: str) -> set[int]:

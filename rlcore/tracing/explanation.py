@@ -136,7 +136,9 @@ class _Probe:
         overlay = Overlay(self._table, self._note)
         estimator = self._fresh(overlay)
         result = estimator.estimate(self._changed(self.window.rewards, self.window.gamma), overlay)
-        times = {state: k for k, state in reversed(list(enumerate(self.window.states)))}
+        times: dict[State, int] = {
+            state: k for k, state in reversed(list(enumerate(self.window.states)))
+        }
 
         def first_visit(key: Key) -> int:
             return times.get(key[0] if estimator.learns == "Q" else key, len(self.window.states))

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import islice
+from itertools import chain, islice
 
 from rich.color import Color
 
 from rlcore.errors import InputError
-from rlcore.tracing.text import CODE, width
+from rlcore.tracing.text import CODE, plain, width
 
 FONTS = "'DejaVu Sans Mono', Menlo, 'Cascadia Mono', Consolas, monospace"
 FONT_SIZE, COLUMN, ROW = 15, 9, 19  # pixels
@@ -32,7 +32,7 @@ def _runs(line: str) -> Iterator[tuple[str, dict[str, str]]]:
             yield run, style
 
 
-def html_line(line: str) -> str:
+def _html_line(line: str) -> str:
     spans = []
     for run, style in _runs(line):
         css = ";".join(f"{name}:{value}" for name, value in style.items())
@@ -40,16 +40,18 @@ def html_line(line: str) -> str:
     return "".join(spans)
 
 
-def as_html(lines: Iterable[str], title: str) -> Iterator[str]:
+def as_html(lines: Iterable[str]) -> Iterator[str]:
     """The lines of a page that follows the reader's light or dark theme. It is pure ASCII."""
+    lines = iter(lines)
+    first = next(lines)
     yield '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">'
-    yield f'<meta name="color-scheme" content="light dark">\n<title>{_ascii(escape(title))}</title>'
+    yield f'<meta name="color-scheme" content="light dark">\n<title>{_title(first)}</title>'
     yield f'<pre style="font: {FONT_SIZE}px/{ROW}px {FONTS}; margin: 1em">'
-    yield from (_ascii(html_line(line)) for line in lines)
+    yield from (_ascii(_html_line(line)) for line in chain([first], lines))
     yield "</pre>\n</html>"
 
 
-def as_svg(lines: Iterable[str], title: str) -> Iterator[str]:
+def as_svg(lines: Iterable[str]) -> Iterator[str]:
     """The lines of a picture on white. Each word is pinned to its columns, whatever the font."""
     rows = list(islice(lines, MOST_SVG_LINES + 1))
     if len(rows) > MOST_SVG_LINES:
@@ -62,7 +64,7 @@ def as_svg(lines: Iterable[str], title: str) -> Iterator[str]:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
         f'viewBox="0 0 {across} {down}" font-family="{FONTS}" font-size="{FONT_SIZE}">'
     )
-    yield f'<title>{_ascii(escape(title))}</title>\n<rect width="100%" height="100%" fill="#fff"/>'
+    yield f'<title>{_title(rows[0])}</title>\n<rect width="100%" height="100%" fill="#fff"/>'
     for row, line in enumerate(rows, start=1):
         x, y = 2 * COLUMN, row * ROW
         for run, style in _runs(line):
@@ -77,6 +79,10 @@ def as_svg(lines: Iterable[str], title: str) -> Iterator[str]:
                 yield f"<text {place} {look}>{_ascii(escape(words[0]))}</text>"
             x += width(run) * COLUMN
     yield "</svg>"
+
+
+def _title(line: str) -> str:
+    return _ascii(escape(plain(line)))
 
 
 def _ascii(markup: str) -> str:

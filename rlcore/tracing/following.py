@@ -82,7 +82,7 @@ class _Watched(ReturnEstimator):
 def follow(
     learner: NStepLearner, episodes: int, take_note: Callable[[Call], Note | None]
 ) -> Iterator[Step | Moment[Note] | EpisodeEnd]:
-    """Train as `learner.events` does, giving each step, and then the moments that follow from it."""
+    """Train as `learner.events` does, giving each step and then the moments that it brings."""
     estimator = learner.estimator
     watched = _Watched(estimator, take_note)
     steps: list[Step] = []

@@ -174,6 +174,8 @@ def side_by_side(
         columns = _paired(first.terms, second.terms, page)
         columns.append([*(f"= {text.bold(number(one.target, digits))}" for _, one in pair), ""])
         rows = _aligned([*(f"{name}G =" for name in names), ""], columns, page)
+        for name, row in zip(names, rows, strict=False):  # each line says whose it is
+            row[1:] = [muted(name) + line[width(name) :] for line in row[1:]]
         lines = [line for block in zip(*rows, strict=True) for line in block if line]
     if first.weight != 1 or second.weight != 1:
         digits = text.digits_to_tell(first.weight, second.weight)
@@ -189,7 +191,7 @@ def _paired(first: Sequence[Term], second: Sequence[Term], page: Page) -> list[l
     terms = list((sides[1] | sides[0]).values())
     pairs = [[side.get(term.label) for side in sides] for term in terms]
     differing = [i for i, (a, b) in enumerate(pairs) if not (a and b and _same(a, b))]
-    columns = []
+    columns: list[list[str]] = []
     for run in _runs(len(terms), {*_ends(terms, MOST_TERMS), *differing[:4]}):
         a, b = pairs[run[0]]
         digits = text.digits_to_tell(a.factor, b.factor) if a and b and not _same(a, b) else 4

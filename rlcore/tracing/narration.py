@@ -43,32 +43,40 @@ def settings(learner: NStepLearner) -> str:
     return f"{lookahead(learner.n)}, α = {learner.alpha:g}, γ = {learner.gamma:g}"
 
 
+def title(learner: NStepLearner) -> list[str]:
+    """The estimator, the world and the settings, as pieces of a line."""
+    return [bold(name(learner.estimator)), "on", name(learner.env) + ":", settings(learner)]
+
+
 def heading(learner: NStepLearner, page: Page) -> list[str]:
-    """What is being run: the estimator, world and settings, and then the other parts."""
-    title = [bold(name(learner.estimator)), "on", name(learner.env) + ":", settings(learner)]
+    """What is being run: the title, and then the other parts."""
     parts = [f"Policy {name(learner.policy)},"]
     if not learner.on_policy:
         parts.append(f"target policy {name(learner.pi)},")
     if learner.max_steps:
         parts.append(f"at most {count(learner.max_steps, 'step')},")
     parts.append(f"table {name(learner.values)}")
-    return [*page.flow(title), *map(muted, page.flow(parts))]
+    return [*page.flow(title(learner)), *map(muted, page.flow(parts))]
 
 
 def move(step: Step, page: Page) -> list[str]:
     """The move just made."""
     reward = text.as_reward(f"R{subscript(step.t + 1)} = {number(step.reward)}")
     words = [f"In {label(step.state)},", f"takes {bold(label(step.action))},", f"gets {reward}"]
-    words.append(f"and reaches {label(step.next_state)}.")
+    words.append(f"and {'ends in' if step.terminated else 'reaches'} {label(step.next_state)}.")
     if step.terminated or step.truncated:
-        words += ["It is terminal:" if step.terminated else "Time is up:", f"T = {step.t + 1}."]
+        words.append(f"{'So' if step.terminated else 'Time is up:'} T = {step.t + 1}.")
     return in_margin(bold(f"t = {step.t}"), body(page).flow(words), page)
+
+
+def entry_of(step: Step, holds: str) -> str:
+    """The entry that a step's visit will update."""
+    return text.entry(holds, (step.state, step.action) if holds == "Q" else step.state)
 
 
 def waiting(moment: Moment[Any], n: float, holds: str) -> str:
     """Why nothing can be updated yet."""
-    first = moment.steps[0]
-    oldest = text.entry(holds, (first.state, first.action) if holds == "Q" else first.state)
+    oldest = entry_of(moment.steps[0], holds)
     if moment.ended:
         return "No update yet, and no more rewards will come: all is left to the flush."
     if n == math.inf:

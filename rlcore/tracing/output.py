@@ -1,15 +1,11 @@
 """Writing lines to a stream, in as much colour and Unicode as it can take."""
 
-import contextlib
-import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TextIO
 
 from rlcore import validation
-from rlcore.errors import InputError
 from rlcore.tracing.text import Page, plain
 
 NARROWEST, USUAL, WIDEST = 40, 80, 120
@@ -29,6 +25,8 @@ class Output:
         from rich.console import Console
 
         self._stream = stream = stream or sys.stdout
+        if sys.platform == "win32" and stream.isatty():
+            os.system("")  # which makes an older Windows console understand ANSI codes
         console = Console(file=stream)
         in_notebook = console.is_jupyter and stream is sys.stdout
         self._in_colour = not (console.no_color or console.legacy_windows) and (
@@ -45,30 +43,7 @@ class Output:
         text = self.page.spell("".join([line + end for line in lines]))
         return text if self._in_colour else plain(text)
 
-    def write(self, lines: Iterable[str]) -> None:
+    def write(self, lines: Iterable[str], end: str = "\n") -> None:
         """Write the lines, and let them be seen at once."""
-        self._stream.write(self.render(lines))
+        self._stream.write(self.render(lines, end))
         self._stream.flush()
-
-
-@contextlib.contextmanager
-def saved(path: str | Path) -> Iterator[TextIO]:
-    """A stream that is saved as `path`, without colour, if the block succeeds.
-
-    So a run that fails leaves an older file as it was.
-    """
-    import tempfile
-
-    file = Path(path).expanduser()
-    if file.suffix.lower() == ".py":
-        raise InputError(f"{path} is named like a program, and will not be written over.")
-    if file.is_dir() or not file.parent.is_dir():
-        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
-    with io.TextIOWrapper(tempfile.TemporaryFile(), encoding="utf-8") as draft:
-        yield draft
-        draft.seek(0)
-        try:
-            with file.open("w", encoding="utf-8") as target:
-                target.writelines(map(plain, draft))
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -34,7 +34,7 @@ class Overlay(ValueTable):
         raise TypeError("an estimator only reads the table")
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._table)
+        yield from self._table
 
     def __contains__(self, key: Key) -> bool:
         return key in self._table
@@ -85,7 +85,7 @@ class Snapshot:
 
     def __init__(self, estimator: ReturnEstimator, values: Any) -> None:
         self._values = values
-        self._places = _places(type(estimator))  # type: ignore[arg-type]
+        self._places = _places(type(estimator))
         outside = [read() for read, _ in self._places]
         held = [*getattr(estimator, "__dict__", {}).values(), *outside]
         #: The other parts of the run that it holds. They are not its memory, and are not copied.

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import attrs
 
+from rlcore.environments.grid import GridWorld
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.learner import NStepLearner
 from rlcore.tables import ActionValues, StateValues
 from rlcore.tracing import formulas, narration, text
+from rlcore.tracing.documents import Blocks
 from rlcore.tracing.explanation import Explanation
 from rlcore.tracing.following import Moment
 from rlcore.tracing.tables import TablePicture
@@ -22,28 +24,26 @@ from rlcore.tracing.timeline import timeline
 from rlcore.value_table import Key
 
 Events: TypeAlias = Iterable[Step | Moment[Explanation] | EpisodeEnd]
-#: Lines, in the batches in which they become known.
-Blocks: TypeAlias = Iterator[list[str]]
 
 MOST_CHANGES = 10
 NO_MATCH = "No update matched."
 
 
-def in_full(learner: NStepLearner, events: Events, page: Page) -> Blocks:
-    """Each move, timeline and update, the flush set apart, and the table after each episode."""
+def in_full(learner: NStepLearner, events: Events, page: Page, tables: bool) -> Blocks:
+    """Each move, timeline and update, the flush set apart, and `tables` after the episodes."""
     holds, body = learner.values.holds, narration.body(page)
     latest: Step | None = None  # of the steps that have been told
     changes, flushing, matched = Changes(learner), False, False
     for event in events:
         if isinstance(event, EpisodeEnd):
-            if latest:
+            if tables:
                 yield ["", page.rule(narration.ending(event), "─"), *changes.lines(page)]
             latest, flushing = None, False
             continue
         step, lines = event if isinstance(event, Step) else event.step, []
         if latest is None:
             lines += ["", page.rule(f"Episode {step.episode}")]
-            changes = Changes(learner)
+            changes = Changes(learner) if tables else changes
         if isinstance(event, Moment) and event.in_flush:
             lines += [""] if flushing else ["", page.rule(narration.flush(event), "─"), ""]
             flushing = True
@@ -88,14 +88,20 @@ class Changes:
         keys = [*reversed(self._updated), *self._before]
         before = {key: self._before[key] for key in keys if values[key] != self._before[key]}
         focus = [key[0] if holds == "Q" else key for key in before or self._updated]
-        picture = TablePicture(env=self._env, values=values, before=before, focus=focus)
-        summary = [f"{count(len(before), 'value')} changed" + ("." if not before else ":")]
-        for key, old in list(before.items())[:MOST_CHANGES][::-1]:
-            summary.append(f"{entry(holds, key)} {narration.change(old, values[key], page)},")
-        if len(before) > MOST_CHANGES:
-            summary[0] = summary[0][:-1] + ", lately:"
-        summary[-1] = summary[-1].removesuffix(",")
-        return ["", *picture.lines(page), "", *page.flow(summary, indent=2)]
+        picture = TablePicture(
+            env=self._env, values=values, before=before, updated=before, focus=focus
+        )
+        summary = f"{count(len(before), 'value')} changed"
+        if not before or (holds == "V" and not isinstance(self._env, GridWorld)):
+            return ["", *picture.lines(page), muted(f"{summary}.")]  # its row "was" has the rest
+        summary += ", marked *" + (
+            f". The last {MOST_CHANGES}:" if len(before) > MOST_CHANGES else ":"
+        )
+        listed = [
+            f"{entry(holds, key)} {narration.change(old, values[key], page)}"
+            for key, old in reversed(list(before.items())[:MOST_CHANGES])
+        ]
+        return ["", *picture.lines(page), muted(summary), *page.flow(listed, gap="   ")]
 
 
 def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
@@ -128,13 +134,13 @@ def as_json_lines(events: Events) -> Blocks:
         elif isinstance(event, EpisodeEnd):
             yield [_json("episode_end", attrs.asdict(event, recurse=False))]
         elif (update := event.update) and (note := event.note):
-            terms = note.terms and [
+            terms = [
                 {"kind": t.kind, "label": t.label, "coefficient": t.coefficient, "value": t.value}
-                for t in note.terms
+                for t in note.terms or ()
             ]
             when = {"episode": update.episode, "tau": update.tau, "key": update.key}
             what = {"target": note.target, "weight": note.weight, "old": update.old}
-            more = {"terms": terms, "ratios": note.ratios, "flush": event.in_flush}
+            more = {"terms": terms or None, "ratios": note.ratios, "flush": event.in_flush}
             yield [_json("update", {**when, **what, "new": update.new, **more})]
 
 

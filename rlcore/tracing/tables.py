@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -22,8 +22,13 @@ TILES = {"wall": "█", "cliff": "░"}
 MOST_ACTIONS = 6  # with more, a Q table shows only the best
 LONGEST_LABEL = 18
 
-#: A row's name, and its value in a state, if it has one there.
-_Row = tuple[str, Callable[[State], Any]]
+
+class _Row(NamedTuple):
+    name: str
+    #: Its number or word in a state, or None.
+    read: Callable[[State], Any]
+    #: Whether its entry in a state was updated. None for a row that is not the table's own.
+    marked: Callable[[State], bool] | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -34,9 +39,9 @@ class TablePicture:
     >>> env = RandomWalk(3)
     >>> picture = TablePicture(env=env, values=StateValues(env, initial=0.5), before={2: 0.25})
     >>> print(text.plain("\\n".join(picture.lines(Page()))))
-    state     1     2     3
-      was        0.25
-        V   0.5   0.5   0.5
+    state        1        2        3
+      was              0.25
+        V      0.5      0.5      0.5
     """
 
     env: Environment
@@ -45,12 +50,14 @@ class TablePicture:
     holds: str = attrs.field(default=attrs.Factory(lambda self: self.values.holds, takes_self=True))
     #: The states that matter most, the first of them most of all.
     focus: Sequence[State] = ()
-    #: The earlier values of the entries to mark as changed.
+    #: The entries to mark with a *.
+    updated: Collection[Key] = ()
+    #: Earlier values, which a V table shows in a row of their own.
     before: Mapping[Key, float] = attrs.field(factory=dict)
     #: Exact values, keyed like the table, and what to call them.
     truth: Mapping[Key, float] = attrs.field(factory=dict)
     truth_name: str = "true"
-    #: On a grid, the agent's cell and the cells that it has come through.
+    #: Where the agent is, and the states that it has come through.
     agent: State = None
     trail: Collection[State] = ()
 
@@ -72,8 +79,8 @@ class TablePicture:
         greedy = [action for action in q if q[action] == best]
         return best, greedy if len(greedy) < len(q) else []
 
-    def _changed_states(self) -> set[State]:
-        return {key[0] if self.holds == "Q" else key for key in self.before}
+    def _mark(self, state: State) -> str:
+        return "●" if state == self.agent is not None else "○" if state in self.trail else ""
 
     def _grid(self, env: GridWorld, page: Page, rows: int) -> list[str]:
         """Each cell: a mark for the agent, its trail or a change; the value; the greedy arrow."""
@@ -86,19 +93,18 @@ class TablePicture:
         floor = [(r, c) for r in down for c in across if env.tiles[r, c].kind == "floor"]
         best = {cell: self._best(cell, self._read) for cell in floor}
         shade = shading(x for x, _ in best.values() if x is not None)
-        changed = self._changed_states()
+        changed = {key[0] if self.holds == "Q" else key for key in self.updated}
 
         def draw(cell: tuple[int, int]) -> str:
             tile, (x, greedy) = env.tiles[cell], best.get(cell, (None, []))
             if tile.kind in TILES:
                 return muted(TILES[tile.kind] * size)
-            mark = "●" if cell == self.agent else "·" if cell in self.trail else " "
-            mark = "*" if mark == " " and cell in changed else mark
+            mark = "*" if cell in changed and cell != self.agent else self._mark(cell)
             if x is None:
                 return text.bold(pad(mark + label(tile.symbol), size - 1, ">")) + " "
             arrow = ARROWS[greedy[0]] if len(greedy) == 1 else "+" if greedy else " "
-            shown = pad(mark.strip() + fitted(x, min(5, size - 2)), size - 1, ">") + arrow
-            return shade(text.bold(shown) if mark != " " else shown if x else muted(shown), x)
+            shown = pad(mark + fitted(x, min(5, size - 2)), size - 1, ">") + arrow
+            return shade(text.bold(shown) if mark else shown if x else muted(shown), x)
 
         def ruler(name: str, marks: Iterable[object]) -> str:
             return muted(name.ljust(margin) + " ".join(str(m).rjust(size - 1) for m in marks))
@@ -115,64 +121,69 @@ class TablePicture:
         known = self._known_states()
         sample = self._chosen(known, 200)
         rows = self._rows(sample, height)
-        names = [page.spell(name) for name, _ in rows]
+        names = [page.spell(row.name) for row in rows]
         margin = max(5, *map(width, names))
-        heads = {state: text.clip(page.spell(label(state)), LONGEST_LABEL) for state in sample}
-        cells = {state: [read(state) for _, read in rows] for state in sample}
+        heads = {s: text.clip(page.spell(self._mark(s) + label(s)), LONGEST_LABEL) for s in sample}
+        cells = {state: [row.read(state) for row in rows] for state in sample}
         numbers = [x for column in cells.values() for x in column if isinstance(x, float)]
         words = [x for column in cells.values() for x in column if isinstance(x, str)]
-        size = max(map(width, [*heads.values(), *words, *map(text.number, numbers)]), default=0) + 2
+        size = max([7, *map(width, [*heads.values(), *words])]) + 2
         if margin + size * len(known) > page.columns:
-            size = max(5, *map(width, [*heads.values(), *words])) + 1
+            size = max([6, *map(width, [*heads.values(), *words])]) + 1
         across, tall = max(1, (page.columns - margin) // size), len(rows) + 1
-        fits = -(-len(known) // across) * tall <= height and len(known) == len(sample)
+        fits = -(-len(known) // across) * tall <= height
         room = len(known) if fits else across * max(1, (height - 1) // tall)
-        states = self._chosen(known, min(room, len(sample)))
-        shade, changed = shading(numbers), self._changed_states()
+        states, shade = self._chosen(known, min(room, len(sample))), shading(numbers)
 
-        def draw(name: str, state: State, x: Any) -> str:
+        def draw(row: _Row, state: State, x: Any) -> str:
             if not isinstance(x, float):
                 return pad(x or "", size, ">")
-            shown = pad(fitted(x, size - 1), size - 1, ">")
-            if name == "was" or name.startswith(self.truth_name):
-                return " " + muted(shown)
-            return " " + shade(text.bold(shown) if state in changed else shown, x)
+            if row.marked is None:
+                return muted(fitted(x, size - 2).rjust(size))
+            star = row.marked(state)
+            shown = ("*" * star + fitted(x, size - 2)).rjust(size - 1)
+            return " " + shade(text.bold(shown) if star else shown, x)
 
         lines = []
         for first in range(0, len(states), across):
             band = states[first : first + across]
             heading = "".join(text.bold(pad(heads[state], size, ">")) for state in band)
             lines.append(muted("state".rjust(margin)) + heading)
-            for i, name in enumerate(names):
-                drawn = "".join(draw(name, state, cells[state][i]) for state in band)
+            for i, row in enumerate(rows):
+                drawn = "".join(draw(row, state, cells[state][i]) for state in band)
                 if drawn.strip():
-                    lines.append(muted(pad(name, margin, ">")) + drawn.rstrip())
+                    lines.append(muted(pad(names[i], margin, ">")) + drawn.rstrip())
         if len(states) < len(known):
             lines.append(muted(f"{len(states)} of {len(known):,} states are shown."))
         return lines
 
     def _rows(self, states: Sequence[State], height: int) -> list[_Row]:
-        exact: list[_Row] = [(self.truth_name, lambda s: self._best(s, self.truth.get)[0])]
+        exact = [_Row(self.truth_name, lambda s: self._best(s, self.truth.get)[0])]
         if self.holds == "V":
-            was: list[_Row] = [("was", self.before.get)] if self.before else []
-            return [*was, ("V", self._read), *(exact if self.truth else [])]
+            was = [_Row("was", self.before.get)] if self.before else []
+            own = _Row("V", self._read, lambda s: s in self.updated and not was)
+            return [*was, own, *(exact if self.truth else [])]
 
-        def by_action(name: str, read: Callable[[Key], Any], action: Action) -> _Row:
-            name = text.clip(f"{name}{label(action)}", LONGEST_LABEL)
-            return name, lambda s: read((s, action)) if action in self.env.actions(s) else None
+        def by_action(action: Action, exactly: bool) -> _Row:
+            name = f"{self.truth_name if exactly else 'Q'} {label(action)}"
+            read = self.truth.get if exactly else self._read
+            return _Row(
+                text.clip(name, LONGEST_LABEL),
+                lambda s: read((s, action)) if action in self.env.actions(s) else None,
+                None if exactly else lambda s: (s, action) in self.updated,
+            )
 
         def greedy(state: State) -> str:
             best = self._best(state, self._read)[1]
             return "tie" if len(best) != 1 else text.clip(label(best[0]), LONGEST_LABEL)
 
         actions = list(dict.fromkeys(a for state in states for a in self.env.actions(state)))
-        if len(actions) > MOST_ACTIONS or len(actions) * (1 + bool(self.truth)) >= height:
-            best: _Row = ("max Q", lambda state: self._best(state, self._read)[0])
-            return [best, ("greedy", greedy), *(exact if self.truth else [])]
-        rows = [by_action("Q ", self._read, action) for action in actions]
-        if self.truth:
-            rows += [by_action(f"{self.truth_name} ", self.truth.get, a) for a in actions]
-        return rows
+        if len(actions) > MOST_ACTIONS or len(actions) * (1 + bool(self.truth)) + 2 > height:
+            changed = {state for state, _ in self.updated}
+            best = _Row("max Q", lambda s: self._best(s, self._read)[0], changed.__contains__)
+            return [best, _Row("greedy", greedy), *(exact if self.truth else [])]
+        kinds = [False, True] if self.truth else [False]
+        return [by_action(action, exactly) for exactly in kinds for action in actions]
 
     def _known_states(self) -> Sequence[State]:
         """The states that the environment lists, or else those in the table or in focus."""
@@ -194,7 +205,7 @@ class TablePicture:
         if isinstance(self.env, RandomWalk):
             centre = self.focus[0] if self.focus else self.env.start
             return [known[i] for i in around(centre - 1, room, len(known))]
-        states = list(dict.fromkeys(chain(self.focus, islice(known, room))))[:room]
+        states = list(dict.fromkeys(self.focus or islice(known, room)))[:room]
         with contextlib.suppress(TypeError):
             return sorted(states)
         return states

@@ -139,8 +139,17 @@ def clip(line: str, columns: int) -> str:
 
 
 #: Symbols that draw keep their width in ASCII, so pictures stay aligned. Greek letters do not.
-_DRAWING = dict(zip("─━┄│┗┛→←↑↓▶●·−×…█▲▼░✓✗", "-=.|\\/><^v>@*-x~#^v:+x", strict=True))
-_WORDS = {"γ": "gamma", "α": "alpha", "τ": "tau", "ρ": "rho", "π": "pi", "∞": "inf", "⋯": "..."}
+_DRAWING = dict(zip("─━┄│┗┛→←↑↓▶●○·−×…█▲▼░✓✗", "-=.|\\/><^v>@o*-x~#^v:+x", strict=True))
+_WORDS = {
+    "γ": "gamma",
+    "α": "alpha",
+    "τ": "tau",
+    "ρ": "rho",
+    "π": "pi",
+    "∞": "inf",
+    "⋯": "...",
+    "≠": "!=",
+}
 _ASCII = str.maketrans({**_DRAWING, **_WORDS}) | str.maketrans(_LOW + _HIGH, "0123456789-" * 2)
 _SYMBOLS = "".join([*_DRAWING, *_WORDS, _LOW, _HIGH])
 _UNUSUAL = re.compile(f"[^\x00-\u02ff{_SYMBOLS}]")
