@@ -1,0 +1,1 @@
+"""Teaching a class: authoring, handouts, the platforms' zips and grading every submission."""

@@ -1,0 +1,174 @@
+"""Fill one column of a copy of the instructor's own Canvas or Moodle sheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import attrs
+
+from rlcore.classroom.platforms import Platform, Student
+from rlcore.errors import InputError
+
+MAX_BYTES = 20_000_000
+
+_BOM = "\ufeff"
+_CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # its title, then its id
+_PARTICIPANT = re.compile(r"\D+(\d+)")  # "Participant 4711", in the site's language
+_DECIMAL = re.compile(r"\d+[.,]\d+")
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+
+Row = list[str]
+
+
+@attrs.frozen
+class Gradebook:
+    """An exported sheet, and the column that is to take the marks."""
+
+    path: Path
+    text: str
+    delimiter: str
+    platform: Platform
+    rows: list[Row]
+    header: Row
+    ids: dict[int, str]  # the platform's id of the student in each row that has one
+    column: int
+
+    @property
+    def title(self) -> str:
+        return self.header[self.column].strip()
+
+    @property
+    def maximum(self) -> float | None:
+        """What the platform takes the column to be out of, if the sheet says."""
+        text = self._maximum_cell()
+        return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+    def _maximum_cell(self) -> str:
+        if self.platform == "Moodle":
+            return _cell(self.rows[min(self.ids)], self.column + 1)
+        points = (row for row in self.rows if _cell(row, 0).lower() == "points possible")
+        return _cell(next(points, []), self.column)
+
+    def find(self, students: Collection[Student]) -> dict[Student, int]:
+        """The row of each student who has exactly one, and shares it with nobody.
+
+        A platform's submission is found by its id. A plain folder is found by its name, in any
+        of the columns that say who a student is: name, id, login or email.
+        """
+        titles = [title.strip().lower() for title in self.header]
+        identifying = titles.index("section") if "section" in titles else self.column
+        rows: dict[tuple[Platform | None, str], set[int]] = defaultdict(set)
+        for index, id_ in self.ids.items():
+            rows[self.platform, id_].add(index)
+            for cell in [id_, *self.rows[index][:identifying]]:
+                rows[None, cell.strip().casefold()].add(index)
+        found = {
+            student: min(matches)
+            for student in students
+            if len(matches := rows[student.platform, student.id or student.name.casefold()]) == 1
+        }
+        if not found:
+            raise InputError(
+                f"None of the {len(students)} submissions matches a row of {self.path}, which is "
+                f"a {self.platform} sheet. Export the sheet of the same course and assignment, "
+                "and download the submissions with anonymous grading off."
+            )
+        claims = Counter(found.values())
+        return {student: index for student, index in found.items() if claims[index] == 1}
+
+    def write(self, path: Path, marks: Mapping[Student, float | None]) -> list[str]:
+        """Write the copy, skipping a mark of None. Returns what the instructor needs to be told."""
+        rows = [row.copy() for row in self.rows]
+        found = self.find(marks)
+        point = "," if "," in self._maximum_cell() else "."
+        notices = []
+        for student, mark in marks.items():
+            if student not in found:
+                notices.append(f"{student} has no row of their own, so enter this mark by hand.")
+                continue
+            row = rows[found[student]]
+            earlier = _cell(row, self.column)
+            if mark is not None and earlier.upper() != "EX":  # Canvas's word for excused
+                row += [""] * (self.column + 1 - len(row))
+                row[self.column] = f"{round(mark, 2):.10g}".replace(".", point)
+            elif earlier:
+                notices.append(f"{student} keeps the {earlier} that the sheet already had.")
+        with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            file.write(_BOM if self.text.startswith(_BOM) else "")
+            newline = "\r\n" if "\r" in self.text else "\n"
+            csv.writer(file, delimiter=self.delimiter, lineterminator=newline).writerows(rows)
+        return notices
+
+
+def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
+    """Read an export. `title` names the column to fill, and is needed if several could be it."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a gradebook.")
+    # Bytes that are not UTF-8 only pass through, and reach the copy as they were.
+    text = path.read_bytes().decode("utf-8", errors="surrogateescape")
+    for delimiter in ",;\t":
+        try:
+            lines = io.StringIO(text.removeprefix(_BOM), newline="")
+            rows = list(csv.reader(lines, delimiter=delimiter, strict=True))
+        except csv.Error:
+            continue
+        if layout := _canvas_layout(rows) or _moodle_layout(rows):
+            platform, header, ids, likely = layout
+            column = _choose_column(path, header, likely, title)
+            return Gradebook(path, text, delimiter, platform, rows, header, ids, column)
+    raise InputError(
+        f"{path} is not a sheet that rlcore knows. Expected, as CSV in UTF-8, Canvas's gradebook "
+        'export (with the columns "Student" and "ID") or Moodle\'s grading worksheet (whose rows '
+        'start like "Participant 4711"). Export it again, and do not edit it.'
+    )
+
+
+# The platform, the header, the ids by row, and the columns that could take an assignment's marks.
+_Layout = tuple[Platform, Row, dict[int, str], list[int]]
+
+
+def _canvas_layout(rows: list[Row]) -> _Layout | None:
+    for header in rows:
+        titles = [title.strip().lower() for title in header]
+        if "id" in titles and {"student", "lastname"} & set(titles):
+            ids = {index: _cell(row, titles.index("id")) for index, row in enumerate(rows)}
+            likely = [i for i, title in enumerate(titles) if _CANVAS_ASSIGNMENT.fullmatch(title)]
+            return "Canvas", header, {i: id_ for i, id_ in ids.items() if id_.isdigit()}, likely
+    return None
+
+
+def _moodle_layout(rows: list[Row]) -> _Layout | None:
+    full = [index for index, row in enumerate(rows) if sum(map(bool, row)) > 2]
+    ids = {i: match[1] for i in full[1:] if (match := _PARTICIPANT.fullmatch(_cell(rows[i], 0)))}
+    if not ids:
+        return None
+    header = rows[full[full.index(min(ids)) - 1]]
+    likely = [index for index, title in enumerate(header) if title.strip().lower() == "grade"]
+    if not likely:  # In any language, the grade stands just before the maximum, which never varies.
+        for index in range(1, len(header)):
+            first, *others = {_cell(rows[row], index) for row in ids}
+            if not others and _DECIMAL.fullmatch(first):
+                likely.append(index - 1)
+    return "Moodle", header, ids, likely
+
+
+def _choose_column(path: Path, header: Row, likely: list[int], title: str | None) -> int:
+    def is_called(cell: str, title: str) -> bool:
+        cell = cell.strip().casefold()
+        return title.strip().casefold() in (cell, _CANVAS_ASSIGNMENT.sub(r"\1", cell))
+
+    chosen = [i for i, cell in enumerate(header) if is_called(cell, title)] if title else likely
+    if len(chosen) == 1:
+        return chosen[0]
+    problem = f"has {len(chosen)} columns called {title!r}" if title else "needs a column chosen"
+    titles = ", ".join(repr(header[index]) for index in likely or range(len(header)))
+    raise InputError(f"{path} {problem}. Give --column one of: {titles}.")
+
+
+def _cell(row: Row, index: int) -> str:
+    return row[index].strip() if index < len(row) else ""

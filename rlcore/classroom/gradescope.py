@@ -1,0 +1,95 @@
+"""Gradescope's autograder: the zip that an instructor uploads, and the program that it runs."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from rlcore.classroom.answers import Answer, Handout, Problem, find_answers
+from rlcore.classroom.canary import NETWORK, breaches
+from rlcore.classroom.installation import TEMPLATES, build_wheel, zipped
+from rlcore.classroom.outputs import save
+from rlcore.classroom.platforms import Label, Student
+from rlcore.classroom.submissions import Upload
+from rlcore.errors import RLCoreError, RunError
+from rlcore.grading.course import Course
+from rlcore.grading.exercise import Exercise
+from rlcore.grading.judge import grade
+from rlcore.grading.results import Result, gradescope
+from rlcore.grading.runner import Runner
+
+_UNFINISHED = "Grading ended before it reached this exercise. Tell your instructor."
+
+
+def autograder_zip(course: Course, exercises: Sequence[Exercise]) -> bytes:
+    """It holds the hidden checks and the solutions' results, but not the solutions."""
+    wheel_name, wheel = build_wheel()
+    files = {wheel_name: wheel}
+    for name in ("setup.sh", "run_autograder"):  # read as text, so that lines end in LF
+        files[name] = (TEMPLATES / "gradescope" / name).read_text(encoding="utf-8").encode()
+    for exercise in exercises:
+        files[f"exercises/{exercise.stem}.json"] = exercise.to_json().encode()
+        files[f"exercises/{exercise.stem}.py"] = course.stub(exercise.stem).encode()
+    return zipped(files)
+
+
+def main(root: Path) -> None:
+    """Grade `root`/submission. results.json is valid from the start, and after each exercise."""
+    started = time.monotonic()
+    private = [root / name for name in ("source", "submission", "results")]
+    (root / "results").mkdir(exist_ok=True)
+    for path in filter(Path.exists, [*private, root / "submission_metadata.json"]):
+        path.chmod(path.stat().st_mode & 0o700)
+    records = sorted((root / "source" / "exercises").glob("*.json"))
+    exercises = [Exercise.from_json(path.read_text(encoding="utf-8")) for path in records]
+    starters = {path.stem: path.with_suffix(".py").read_bytes() for path in records}
+    upload = Upload(Label(Student("")), root / "submission")
+    answers = find_answers([upload], Handout(starters), starters)
+    runner = Runner(confine="rlcore.classroom.unprivileged:confine")
+
+    def ungraded(exercise: Exercise, why: str) -> Result:
+        missing = grade(exercise, None, runner)
+        checks = tuple(attrs.evolve(check, feedback=why) for check in missing.checks)
+        return attrs.evolve(missing, checks=checks)
+
+    results = {exercise.stem: ungraded(exercise, _UNFINISHED) for exercise in exercises}
+    hidden = sum(exercise.hidden_points for exercise in exercises)
+
+    def report(problem: str = "") -> None:
+        to_come = f"Hidden checks are still to come. Their points add up to {hidden:g}."
+        data = gradescope(results.values())
+        data["output"] = problem or (to_come if hidden else "")
+        data["execution_time"] = round(time.monotonic() - started)
+        data["stdout_visibility"] = "hidden"
+        save(root / "results" / "results.json", json.dumps(data, allow_nan=False).encode())
+
+    report()
+    try:
+        # Whether the container has a network is Gradescope's setting, not a user's right.
+        found = [b for b in breaches(runner, private) if b not in NETWORK]
+        if found:
+            raise RunError(f"A submission could {', '.join(found)}.")
+        with runner:
+            for exercise in exercises:
+                answer = answers[exercise.stem]
+                results[exercise.stem] = (
+                    grade(exercise, answer.source, runner)
+                    if isinstance(answer, Answer)
+                    else ungraded(exercise, _advice(exercise.stem, answer))
+                )
+                report()
+    except RLCoreError as error:
+        report(f"The autograder is not working, which is not your fault. {error}")
+
+
+def _advice(stem: str, problem: Problem) -> str:
+    return f"Not graded ({problem.cause}). Submit your answer as one file called {stem}.py."
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

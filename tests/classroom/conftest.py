@@ -1,0 +1,36 @@
+import io
+import zipfile
+
+import pytest
+
+from rlcore.classroom.answers import Handout, find_answers
+from rlcore.classroom.submissions import open_class
+
+
+@pytest.fixture(scope="session")
+def zip_of():
+    """The bytes of a zip of {name or ZipInfo: text or bytes}."""
+
+    def build(files, method=zipfile.ZIP_DEFLATED):
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", method) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+    return build
+
+
+@pytest.fixture
+def answers_in():
+    """What is found for each student of a class, in a course of two exercises."""
+
+    def find(path):
+        handout = Handout({"ex1_td": b"todo = 1\n", "ex1_td_lambda": b"todo = 2\n"})
+        with open_class(path) as submissions:
+            return {
+                str(s.student): find_answers(s.uploads, handout, handout.starters)
+                for s in submissions
+            }
+
+    return find

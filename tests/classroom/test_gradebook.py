@@ -1,0 +1,94 @@
+import pytest
+
+from rlcore.classroom.gradebook import read_gradebook
+from rlcore.classroom.platforms import Student
+from rlcore.errors import InputError
+
+CANVAS = """\
+Student,ID,SIS Login ID,Section,Quiz (11),Lab 7 (12),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,5.00,15.00,(read only)
+"A, Student",101,sa,1,4.50,{},90
+"A, Student",102,sa2,1,007,{},1e3
+"B, Student",103,sb,1,,{},=1
+"""
+MOODLE = """\
+ID,"Vollständiger Name",Status,Bewertung,Bestwertung,"Zuletzt geändert"
+Teilnehmer/in4711,"Student A","Zur Bewertung abgegeben",{},"15,00",-
+Teilnehmer/in4712,"Student A","Zur Bewertung abgegeben",,"15,00",-
+"""
+A1, A2, B = (
+    Student(name, id_, "Canvas") for name, id_ in [("a", "101"), ("a", "102"), ("b", "103")]
+)
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def run(sheet, marks, title=None, encoding="utf-8"):
+        (tmp_path / "in.csv").write_bytes(sheet.encode(encoding))
+        notices = read_gradebook(tmp_path / "in.csv", title).write(tmp_path / "out.csv", marks)
+        assert (tmp_path / "in.csv").read_bytes() == sheet.encode(encoding)
+        return (tmp_path / "out.csv").read_bytes().decode(encoding), notices
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: "Marks for week 7\n\n" + text + ",,,,,,\n\n",
+        lambda text: text.replace("Student,ID", "STUDENT, id "),
+    ],
+)
+def test_one_column_is_filled_by_id_and_nothing_else_changes(fill, saved):
+    copy, notices = fill(saved(CANVAS.format("", "", "")), {A2: 12.5, A1: 0, B: None}, "lab 7")
+    assert (copy, notices) == (saved(CANVAS.format("0", "12.5", "")), [])
+
+
+def test_a_sheet_with_semicolons_gets_decimal_commas_and_keeps_its_code_page(fill):
+    sheet = "Student;ID;Section;Übung (12)\nPoints Possible;;;15,00\nA, Student;101;1;{}\n"
+    assert fill(sheet.format(""), {A1: 12.5}, encoding="cp1252")[0] == sheet.format("12,5")
+
+
+def test_moodles_grade_column_is_found_in_another_language(fill):
+    copy, _ = fill(MOODLE.format(""), {Student("Student A", "4711", "Moodle"): 7.25})
+    assert copy.splitlines()[1:] == [
+        'Teilnehmer/in4711,Student A,Zur Bewertung abgegeben,"7,25","15,00",-',
+        'Teilnehmer/in4712,Student A,Zur Bewertung abgegeben,,"15,00",-',
+    ]
+
+
+def test_a_mark_given_by_hand_and_an_excusal_are_kept_and_reported(fill):
+    stranger = Student("c", "999", "Canvas")
+    copy, notices = fill(
+        CANVAS.format("9", "EX", "1"), {A1: None, A2: 3, B: 4, stranger: 5}, "Lab 7"
+    )
+    assert copy == CANVAS.format("9", "EX", "4")
+    assert [notice.split()[:3] for notice in notices] == [
+        ["a", "(101)", "keeps"],
+        ["a", "(102)", "keeps"],
+        ["c", "(999)", "has"],
+    ]
+
+
+def test_a_plain_folder_is_matched_only_where_one_row_fits(fill):
+    marks = {Student("SB"): 1, Student("A, Student"): 2, Student("102"): 3, Student("sa2"): 4}
+    copy, notices = fill(CANVAS.format("", "", ""), marks, "Lab 7 (12)")
+    assert copy == CANVAS.format("", "", "1")
+    assert len(notices) == 3
+
+
+@pytest.mark.parametrize(
+    ("sheet", "student", "title", "message"),
+    [
+        (CANVAS, A1, None, r"--column one of: 'Quiz \(11\)', 'Lab 7 \(12\)'"),
+        (CANVAS, A1, "Lab 8", "0 columns called 'Lab 8'"),
+        (CANVAS, Student("a", "101", "Moodle"), "Quiz", "None of the 1 submissions"),
+        ("name,email,mark\na,b,\n", A1, None, "not a sheet that rlcore knows"),
+    ],
+)
+def test_nothing_is_guessed(fill, sheet, student, title, message):
+    with pytest.raises(InputError, match=message):
+        fill(sheet, {student: 1}, title)
