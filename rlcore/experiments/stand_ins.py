@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 Class = TypeVar("Class", bound=type)
 Lanes = Any  # an array with an item for each lane, or one number for them all
+BEYOND_SUMS = "does more than add up multiples of"
 
 
 class NoShortcut(Exception):
@@ -97,20 +98,23 @@ def _times(a: Lanes, b: Lanes) -> Lanes:
     return b if type(a) is float and a == 1 else a if type(b) is float and b == 1 else a * b
 
 
-def _refusing(names: str) -> Callable[[Class], Class]:
+def _refusing(names: str, how: str) -> Callable[[Class], Class]:
     """Make each of these special methods, and its reflected twin, count as a look."""
 
     def decorate(cls: Class) -> Class:
-        for name in (f"__{side}{name}__" for name in names.split() for side in ("", "r")):
-            setattr(cls, name, lambda self, *_, **__: self._looked())
+        for name in names.split():
+            for method in (f"__{name}__", f"__r{name}__"):
+                setattr(cls, method, lambda self, *_, **__: self._looked(how))
         return cls
 
     return decorate
 
 
-@_refusing("bool int float complex index round trunc floor ceil abs neg pos invert hash")
-@_refusing("repr str format bytes reduce reduce_ex eq ne lt le gt ge")
-@_refusing("add sub mul truediv floordiv mod divmod pow matmul and or xor lshift rshift")
+@_refusing("int float complex index", "converts, as float() and math.fsum do,")
+@_refusing("bool eq ne lt le gt ge hash", "compares or looks up")
+@_refusing("repr str format bytes reduce reduce_ex", "prints or copies")
+@_refusing("round trunc floor ceil abs neg pos invert pow matmul", BEYOND_SUMS)
+@_refusing("add sub mul truediv floordiv mod divmod and or xor lshift rshift", BEYOND_SUMS)
 class StandIn:
     """Anything that is done with one is a look, unless a subclass knows better."""
 
@@ -120,8 +124,8 @@ class StandIn:
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
 
-    def _looked(self) -> NoReturn:
-        self._tape.refuse(f"the estimator does more with {self._what} than a weighted sum does")
+    def _looked(self, how: str = "inspects") -> NoReturn:
+        self._tape.refuse(f"the estimator {how} {self._what}")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__array"):  # numpy, finding out that this is not an array
@@ -133,7 +137,7 @@ class StandIn:
         self._looked()
 
 
-@_refusing("len iter getitem setitem contains reversed call")
+@_refusing("len iter getitem setitem contains reversed call", "inspects")
 class Opaque(StandIn):
     """A stand-in for something that might be a sequence."""
 
@@ -150,7 +154,7 @@ class Number(StandIn):
         self._tape, self._constant, self._node = tape, constant, node
 
     def _known(self) -> Lanes:
-        return self._constant if self._node is None else self._looked()
+        return self._constant if self._node is None else self._looked(BEYOND_SUMS)
 
     def __add__(self, other: Any) -> Number:
         b = number(self._tape, other)
@@ -196,7 +200,7 @@ class Recorded(Number):
 
     def _compare(self, test: Callable[[Any, Any], Any], other: Any) -> Any:
         if type(other) is Number:
-            self._looked()
+            self._looked("compares")
         return self._tape.decide(test(self._constant, number(self._tape, other)._constant))
 
     def __bool__(self) -> Any:
@@ -229,7 +233,7 @@ class Label(Opaque):
 
     def __eq__(self, other: Any) -> Any:
         if type(other) is not Label or other._is_state != self._is_state:
-            self._looked()
+            self._looked("singles out")
         return self._tape.decide(self._fetch() == other._fetch())
 
     def __ne__(self, other: Any) -> bool:

@@ -26,12 +26,12 @@ class Cliff:
         return 12 * self.row + self.column, -1.0, (self.row, self.column) == (3, 11)
 
 
-def sarsa_on_the_cliff(episodes, n, alpha=0.1, gamma=1.0, epsilon=0.1):
+def sarsa_on_the_cliff(episodes, n, argmax=np.argmax, alpha=0.1, gamma=1.0, epsilon=0.1):
     """Train, and return the number of steps taken."""
     env, q, rng, steps = Cliff(), np.zeros((48, 4)), np.random.default_rng(0), 0
 
     def act(state):
-        return rng.integers(4) if rng.random() < epsilon else int(q[state].argmax())
+        return rng.integers(4) if rng.random() < epsilon else int(argmax(q[state]))
 
     for _ in range(episodes):
         visited, paid, over, tau = [env.reset()], [], False, 0
