@@ -57,7 +57,7 @@ class Marks:
             if mark.cause:
                 stems[mark.cause].append(stem)
         causes = " | ".join(
-            cause if 1 < len(some) == len(self.by_exercise) else f"{', '.join(some)}: {cause}"
+            cause if len(some) == len(self.by_exercise) else f"{', '.join(some)}: {cause}"
             for cause, some in stems.items()
         )
         return f"review: {causes}" if self.total is None else causes or "ok"
