@@ -66,5 +66,5 @@ def test_two_tables(answer, size, group_size, value):
     for values, number in ((first, value), (second, -1.0)):
         for state in range(1, size + 1):
             values[state] = number
-    table(answer, size + 1, group_size + 1, 0.0)  # and a third is made
+    table(answer, 2 * size, group_size + 1, 0.0)  # and a third is made
     return {"the first table is unchanged": read(first, size) == [value] * size}

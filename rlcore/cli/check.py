@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import sys
 import textwrap
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from time import sleep
 from typing import NoReturn
 
 import click
@@ -108,7 +108,7 @@ def _watch(
                 click.clear()
                 out.write(_report(list(results.values()), out.page, case, saved, brief=True))
                 out.write(["", muted("Watching for changes. Press Ctrl-C to stop.")])
-            time.sleep(POLL_SECONDS)
+            sleep(POLL_SECONDS)
     except KeyboardInterrupt:
         sys.exit(0)
 

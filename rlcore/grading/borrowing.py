@@ -26,7 +26,7 @@ BUILT_INS = {
     "ExpectedSarsa.weight",
     "rlcore.estimators.backups": "_Backup.estimate",
     "rlcore.policies": "EpsilonGreedy.probabilities _epsilon_greedy",
-    "rlcore.environments.grid": "GridWorld.transitions GridWorld._move",
+    "rlcore.environments.grid": "GridWorld.transitions",
     "rlcore.aggregation": "StateAggregation.__getitem__",
     "rlcore.learner": "NStepLearner.__init__",
 }

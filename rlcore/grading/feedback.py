@@ -39,8 +39,8 @@ _CAUSES = {
 }
 
 UNSEEN = "The listed cases pass, but a new case of the same kind fails."
-HIDDEN = "A hidden check fails. Read the exercise's text again, for a situation you have not met."
-NOT_STARTED = "Not started. The file says what to write, and `rlcore hint` helps if you are stuck."
+HIDDEN = "A hidden check fails. Reread the exercise for a situation that you have not met."
+NOT_STARTED = "Not started. The file says what to write, and `rlcore hint` gives help."
 
 
 def tidy(text: str) -> str:

@@ -107,6 +107,11 @@ def _ratio_on_rewards(run: Run, w: Unrolled) -> tuple[float, float]:
 # For each id: the parts of the formula that it changes, and the forms that it takes. Flaws that
 # change what goes in stand before those that change what comes out.
 _FORMS: dict[str, tuple[str, list[Flaw]]] = {
+    # These two differ only when the discount is reversed as well.
+    "last-reward-dropped": (
+        "",
+        [_rewards(lambda r, _: r[:-1]), _rewards(lambda r, _: [*r[:-1], 0.0])],
+    ),
     "reward-index-shift": (
         "",
         [
@@ -115,11 +120,6 @@ _FORMS: dict[str, tuple[str, list[Flaw]]] = {
             _rewards(lambda r, _: [0.0, *r[:-1]]),
             _rewards(lambda r, _: [r[-1], *r[:-1]]),
         ],
-    ),
-    # These two differ only when the discount is reversed as well.
-    "last-reward-dropped": (
-        "",
-        [_rewards(lambda r, _: r[:-1]), _rewards(lambda r, _: [*r[:-1], 0.0])],
     ),
     "reversed-discount": ("order", [_rewards(lambda r, _: r[::-1])]),
     "first-reward-discounted": ("start", [_rewards(lambda r, g: [g * x for x in r])]),

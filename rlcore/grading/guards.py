@@ -22,7 +22,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 #: Processor time, so a busy machine does not count against an answer. A slow one gets more.
-CPU_SECONDS = 3.0
+CPU_SECONDS, MOST_CPU_SECONDS = 3.0, 15.0
 WAIT_SECONDS = 4.0
 MEMORY_BYTES = 512 * 2**20
 #: Printing more than either of these is a flood.
@@ -45,7 +45,7 @@ class Guards:
         #: The name under which the student's file was compiled.
         self.filename = ""
         # By now the process has loaded numpy and rlcore, which measures the machine's speed.
-        self._cpu_seconds = min(max(CPU_SECONDS, 12 * time.process_time()), 5 * CPU_SECONDS)
+        self._cpu_seconds = min(max(CPU_SECONDS, 12 * time.process_time()), MOST_CPU_SECONDS)
         self._lock = threading.RLock()
         self._running = False
 
@@ -137,7 +137,8 @@ class Guards:
             frame, before, was = _main_frame(), used, place
             used, place = time.process_time(), (frame.f_code, frame.f_lasti)
             # Code that is only starved of processor time still moves on. Code that waits does not.
-            if self._running and place == was and used - before < _TICK / 4:
+            ours = not self._running or frame.f_code is Guards.send.__code__
+            if place == was and used - before < _TICK / 4 and not ours:
                 waited += _TICK
             if waited > WAIT_SECONDS:
                 self.stop("wait", "")

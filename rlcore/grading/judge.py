@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from rlcore.grading import feedback
-from rlcore.grading.exercise import Exercise, RecordedCheck, Sample, digest
+from rlcore.grading.checks import Case
+from rlcore.grading.exercise import Exercise, RecordedCheck, digest
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, fingerprint, show
 from rlcore.grading.results import CheckResult, Finding, Result, Status
 from rlcore.grading.runner import Runner, Session, Stopped
@@ -104,19 +105,21 @@ class _Judge:
         reports = {t.check.name: self.report(t, workings.get(t.label), diagnosis) for t in failures}
         texts = []
         for place, check in enumerate(self.exercise.checks):
-            # Cases from the pool only expose lookups. They never make the marks vary by chance.
-            if not exam.failures(check) and (not check.fresh or all(exam.new_cases[place])):
+            if not exam.failures(check) and all(exam.new_cases[place]):
                 texts.append("")
+            elif check.hidden:
+                texts.append(feedback.HIDDEN)
+            elif place in exam.missed:
+                texts.append(f"{feedback.UNSEEN}\n\n{self.describe(check, exam.missed[place])}")
             else:
-                unlisted = feedback.HIDDEN if check.hidden else feedback.UNSEEN
-                texts.append(unlisted if check.hidden else reports.get(check.name, unlisted))
+                texts.append(reports.get(check.name, feedback.UNSEEN))
         status: Status = "failed" if any(texts) else "passed"
         text = next(filter(None, [*reports.values(), *texts]), "")
         listed = [trial for trial in exam.trials if not trial.check.hidden]
         shown = [trial for trial in listed if trial.label == self.case] or failures[:1]
         if shown and shown[0].right:
             passes = f"This case passes, with the result {show(shown[0].actual)}."
-            text = f"{self.describe(shown[0].check, shown[0].sample)}\n\n{passes}"
+            text = f"{self.describe(shown[0].check, shown[0].sample.case)}\n\n{passes}"
         untouched = all(texts) and digest(exam.source) == self.exercise.stub and not self.case
         if untouched or all(_is_blank(trial.actual) for trial in exam.trials):
             status, text = "not-started", feedback.NOT_STARTED
@@ -131,8 +134,8 @@ class _Judge:
             case=shown[0].label if shown and not shown[0].right else None,
         )
 
-    def describe(self, check: RecordedCheck, sample: Sample) -> str:
-        return feedback.section("Input:", self.exercise.definition(check).describe(sample.case))
+    def describe(self, check: RecordedCheck, case: Case) -> str:
+        return feedback.section("Input:", self.exercise.definition(check).describe(case))
 
     def report(self, trial: Trial, working: Plain, diagnosis: str) -> str:
         """A failure in full."""
@@ -141,7 +144,7 @@ class _Judge:
         contrast = definition.contrast(working, sample.working, page) if working else []
         blocks = [
             f"Fails: {check.title}",
-            self.describe(check, sample),
+            self.describe(check, sample.case),
             feedback.outcome(trial.actual, sample.expected, self.exam.source),
             feedback.section("Term by term:", contrast) if contrast else "",
             diagnosis,
@@ -158,7 +161,7 @@ class _Judge:
         waiting = list(self.exercise.samples(hidden=False).items())[len(exam.trials) :]
         if exam.printed is not None and waiting:
             label, (check, sample) = waiting[0]
-            blocks += [self.describe(check, sample), feedback.replay(self.path, label)]
+            blocks += [self.describe(check, sample.case), feedback.replay(self.path, label)]
         before = session.printed[:-1] if exam.printed is None else [exam.printed]
         printed = feedback.printed([*before, session.printed[-1]])
         return self.nothing("stopped", "\n\n".join(blocks), printed=printed, case=label)

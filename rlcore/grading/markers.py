@@ -26,7 +26,7 @@ _NEXT = {END: (BEGIN,), BEGIN: (END, STARTER), STARTER: (END,)}
 #: The markers, and the ways in which other graders spell them.
 _LOOKALIKES = {
     **dict.fromkeys(["BEGIN SOLUTION", "START SOLUTION", "SOLUTION BEGIN", "SOLUTION"], BEGIN),
-    **dict.fromkeys(["BEGINSOLUTION", "SOLUTION START", "BEGIN ANSWER", "BEGIN HIDDEN"], BEGIN),
+    **dict.fromkeys(["BEGINSOLUTION", "SOLUTION START", "BEGIN ANSWER"], BEGIN),
     **dict.fromkeys(["END SOLUTION", "ENDSOLUTION", "SOLUTION END", "END ANSWER"], END),
     "STARTER": STARTER,
 }
@@ -76,14 +76,13 @@ def split(text: str, filename: str) -> Split:
 
 def _misspelt(line: str) -> str | None:
     """The marker that this line, or a comment on it, was probably meant to be."""
-    comments = line.split("#")[1:]
-    for text in comments or [line]:
-        words = re.findall("[A-Z]+", text.upper())
-        if not comments and (len(words) != 2 or not line.isupper()):
-            continue
+    if shouted := re.search(r"#\s*(BEGIN|END)\b|^\s*(BEGIN|END) SOLUTION", line):
+        return END if "END" in shouted[0] else BEGIN
+    for comment in line.split("#")[1:]:
+        words = re.findall("[A-Z]+", comment.upper())
         for phrase in (" ".join(words), " ".join(words[:2])):
-            cutoff = 0.85 if " " in phrase or text.isupper() else 1.0
+            cutoff = 0.85 if " " in phrase or comment.isupper() else 1.0
             near = difflib.get_close_matches(phrase, _LOOKALIKES, n=1, cutoff=cutoff)
-            if near and (len(words) <= 4 or text.isupper()):
+            if near and (len(words) <= 4 or comment.isupper()):
                 return _LOOKALIKES[near[0]]
     return None

@@ -36,6 +36,8 @@ class Examination:
         self.printed: str | None = None
         #: For each check that passed its samples, by its place: whether each new case was right.
         self.new_cases: dict[int, list[bool]] = {}
+        #: For each of those, a case from the pool that was wrong. These are no secret.
+        self.missed: dict[int, Case] = {}
         self._called: Plain = {}
         self._called_in_loading = False
 
@@ -66,7 +68,7 @@ class Examination:
                 self._try_samples(session, hidden)
             for place, check in enumerate(self.exercise.checks):
                 if check.hidden == hidden and not self.failures(check):
-                    self.new_cases[place] = self._try_new_cases(session, check)
+                    self.new_cases[place] = self._try_new_cases(session, place)
 
     def borrowed_from(self, runner: Runner) -> str | None:
         """A built-in that the answer called, if skewing those changes a check that passed."""
@@ -110,7 +112,9 @@ class Examination:
             right = agree(actual, sample.expected)
             self.trials.append(Trial(check, sample, label, actual, session.printed[-2], right))
 
-    def _try_new_cases(self, session: Session, check: RecordedCheck) -> list[bool]:
+    def _try_new_cases(self, session: Session, place: int) -> list[bool]:
+        check = self.exercise.checks[place]
+
         def rights(samples: Sequence[Sample]) -> list[bool]:
             replies = _ask(session, [(check.name, sample.case) for sample in samples])
             return [agree(r, sample.expected) for r, sample in zip(replies, samples, strict=True)]
@@ -118,6 +122,8 @@ class Examination:
         spares = self._spares(check)
         marks = map(fingerprint, _ask(session, [(check.name, case) for case, _ in spares]))
         found = [abs(x - mark) < 0.01 for x, (_, mark) in zip(marks, spares, strict=True)]
+        if not all(found):
+            self.missed[place] = spares[found.index(False)][0]
         found += rights(check.fresh)
         # An answer that wears out with use now fails the old cases too. It has looked nothing up.
         return found if all(found) or all(rights(check.samples)) else [False]

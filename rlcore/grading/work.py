@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rlcore.errors import InputError, suggest
-from rlcore.grading import markers
 from rlcore.grading.course import OUR_HANDOUT, Course, find_stem, load_course, recorded_in
 from rlcore.grading.exercise import Exercise
 from rlcore.grading.judge import MOST_SOURCE_BYTES
@@ -68,6 +67,5 @@ def _courses(folder: Path) -> Iterator[Course]:
     if recorded_in(folder):
         yield load_course(folder)
     yield load_course(OUR_HANDOUT)
-    marked = (markers.BEGIN.encode() in file.read_bytes() for file in folder.glob("[!_.]*.py"))
-    if not recorded_in(folder) and any(marked):
+    if not recorded_in(folder) and any(folder.glob("checks/test_*.py")):
         yield load_course(folder)

@@ -1,0 +1,161 @@
+"""Mutate every solution, and see that no wrong mutant earns full marks.
+
+    python tests/mutation.py [STEM ...]
+
+A mutant is a solution with one small change between its markers. It is graded as a student's file
+is, by the listed cases alone. A survivor must be in EQUIVALENT, or else the exit status is 1.
+"""
+
+import ast
+import copy
+import re
+import sys
+
+from rlcore.grading import markers
+from rlcore.grading.course import OUR_HANDOUT, load_course
+from rlcore.grading.judge import grade
+from rlcore.grading.runner import Runner
+
+WHOLE = r"[kmnthT]|tau|due|size|(self\.)?group_size|self\.rows|row|column|down|right|runs"
+CHANCES = r"(window\.)?gamma|alpha|(self\.)?(epsilon|sigma|lam)|p"
+FLAG = r"\w+\.(terminated|truncated)|over"
+
+#: The changes that keep an exercise's contract, as patterns, and why they do.
+EQUIVALENT = {
+    "all": {
+        rf"({WHOLE}) -> int\(\1\)": "it is a whole number",
+        rf"([kmnthT]|tau|due|size|runs|{CHANCES}) -> abs\(\1\)": "it is never negative",
+        rf"({FLAG}) -> (-|abs|int)\(?\1\)?": "only its truth is used",
+        r"([01])\.0 -> \1": "the number is the same",
+    },
+}
+
+OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow]
+COMPARISONS = [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq]
+SWAPS = [
+    {"min", "max", "sum"},
+    {"mean", "sum", "median", "max"},
+    {"zeros", "ones"},
+    {"sqrt", "abs"},
+    {"states", "actions", "rewards", "ratios", "behavior_probs"},
+    {"terminated", "truncated"},
+    {"start", "goal", "position"},
+]
+
+
+def changes(node, names):
+    """Each thing that might be written by mistake in place of `node`."""
+
+    def altered(**fields):
+        twin = copy.copy(node)
+        vars(twin).update(fields)
+        return twin
+
+    def similar(name):
+        return sorted({other for group in SWAPS if name in group for other in group})
+
+    if isinstance(node, ast.BinOp | ast.AugAssign):
+        yield from (altered(op=operator()) for operator in OPERATORS)
+    if isinstance(node, ast.BinOp):
+        yield from (node.left, node.right)
+        if not isinstance(node.op, ast.Add | ast.Mult):
+            yield altered(left=node.right, right=node.left)
+    if isinstance(node, ast.AugAssign):
+        yield ast.Assign([node.target], node.value, lineno=0)
+    if isinstance(node, ast.Compare):
+        yield from (altered(ops=[operator()]) for operator in [*COMPARISONS, ast.NotIn])
+    if isinstance(node, ast.BoolOp):
+        yield from (*node.values, altered(op=ast.And()), altered(op=ast.Or()))
+    if isinstance(node, ast.UnaryOp):
+        yield node.operand
+    if isinstance(node, ast.If | ast.IfExp):
+        tests = [ast.Constant(True), ast.Constant(False), ast.UnaryOp(ast.Not(), node.test)]
+        yield from (altered(test=test) for test in tests)
+    if isinstance(node, ast.comprehension) and node.ifs:
+        yield altered(ifs=[])
+    if isinstance(node, ast.For | ast.comprehension):
+        for template in ("list({})[1:]", "list({})[:-1]", "list({})[::-1]", "list({})[:10]"):
+            yield altered(iter=expression(template, node.iter))
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+        yield from (ast.Constant(x) for x in (node.value + 1, node.value - 1, 0, int(node.value)))
+    if isinstance(node, ast.Slice):
+        yield from (altered(lower=None), altered(upper=None), altered(upper=ast.Constant(-1)))
+    if isinstance(node, ast.Call):
+        yield from node.args
+        yield from (altered(args=node.args[::-1]), altered(keywords=[]))
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+        others = names if node.id in names else similar(node.id)
+        yield from (altered(id=name) for name in others)
+    if isinstance(node, ast.Attribute):
+        yield from (altered(attr=name) for name in similar(node.attr))
+    if isinstance(getattr(node, "ctx", None), ast.Load) and not isinstance(node, ast.Tuple):
+        yield from (expression(t, node) for t in ("{} + 1", "{} - 1", "-{}", "abs({})", "int({})"))
+    if isinstance(node, ast.Continue):
+        yield ast.Break()
+    if isinstance(node, ast.stmt):
+        yield ast.Pass()
+
+
+def expression(template, node):
+    return ast.parse(template.format(f"({ast.unparse(node)})"), mode="eval").body
+
+
+def mutants(text):
+    """The text of each different mutant, with the line that was changed and how."""
+    inside, lines = False, set()
+    for number, line in enumerate(text.splitlines(), 1):
+        inside = line.strip() == markers.BEGIN or (inside and line.strip() != markers.END)
+        lines |= {number} if inside else set()
+    tree = ast.parse(text)
+    found = {}
+    for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
+        nodes = list(ast.walk(function))
+        names = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        names |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+        annotations = [n.annotation for n in nodes if isinstance(n, ast.AnnAssign)]
+        skipped = {node for annotation in annotations for node in ast.walk(annotation)}
+        for parent in nodes:
+            for field, value in ast.iter_fields(parent):
+                holder = value if isinstance(value, list) else vars(parent)
+                for place in range(len(value)) if holder is value else [field]:
+                    node = holder[place]
+                    line = getattr(getattr(node, "iter", node), "lineno", 0)
+                    if line in lines and node not in skipped:
+                        for change in changes(node, sorted(names)):
+                            holder[place] = change
+                            edit = f"{first_line(node)} -> {first_line(change)}"
+                            found.setdefault(ast.unparse(tree), (line, edit))
+                        holder[place] = node
+    found.pop(ast.unparse(tree), None)
+    return found
+
+
+def first_line(node):
+    return ast.unparse(node).strip().splitlines()[0]
+
+
+def main(only):
+    course, recorded = load_course(only=only), load_course(OUR_HANDOUT)
+    total = survived = unexplained = 0
+    with Runner() as runner:
+        for stem in course.stems:
+            exercise = recorded.exercise(stem)
+            texts = mutants(course.sources[stem].solution)
+            survivors = [
+                change
+                for text, change in texts.items()
+                if grade(exercise, text.encode(), runner).status == "passed"
+            ]
+            print(f"{stem}: {len(texts)} mutants, {len(survivors)} with full marks", flush=True)
+            patterns = [*EQUIVALENT["all"], *EQUIVALENT.get(stem[:4], ())]
+            for line, edit in survivors:
+                if not any(re.fullmatch(pattern, edit) for pattern in patterns):
+                    print(f"    not known to be equivalent: line {line}: {edit}")
+                    unexplained += 1
+            total, survived = total + len(texts), survived + len(survivors)
+    print(f"{total} mutants, {survived} with full marks, {unexplained} of them unexplained")
+    return 1 if unexplained else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
