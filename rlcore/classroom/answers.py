@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -19,6 +20,7 @@ MAX_ANSWER_BYTES = 1 * MB
 MAX_NOTEBOOK_BYTES = 50 * MB  # plots are stored inside
 MAX_CANDIDATES = 200
 
+_TOO_MANY = f"more than the limit of {MAX_CANDIDATES} possible answers"
 _PYTHON = re.compile(r"\.py([- (][^.]*)?(\.txt)?$", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"\.ipynb\b", re.IGNORECASE)
 # What Canvas and browsers add to a name that is taken: "-2", "-" and a UUID, " (1)".
@@ -107,6 +109,8 @@ class _Search:
         except ValueError:
             self.unknown_code.append(f"{file.path} (a damaged notebook)")
             return
+        if len(written) > MAX_CANDIDATES:
+            raise Unreadable(_TOO_MANY)
         named = [(self.handout.exercise_of(name), text) for name, text in written]
         answers = [answer for answer in named if answer[0]]
         for stem, text in answers or [(self.handout.exercise_of(file.name), code)]:
@@ -119,19 +123,21 @@ class _Search:
         if len(answer.source) > MAX_ANSWER_BYTES:
             raise Unreadable(f"{answer.path} holds an answer of over {MAX_ANSWER_BYTES // MB} MB")
         if sum(map(len, self.found.values())) >= MAX_CANDIDATES:
-            raise Unreadable(f"more than the limit of {MAX_CANDIDATES} possible answers")
+            raise Unreadable(_TOO_MANY)
         self.found[stem].append(answer)
 
     def choose(self, stem: str) -> Answer | Problem:
         starter = _content(self.handout.starters[stem])
-        worked = [answer for answer in self.found[stem] if _content(answer.source) != starter]
+        worked = [a for a in self.found[stem] if _content(a.source) not in (starter, b"")]
         distinct = {_content(answer.source): answer for answer in _not_superseded(worked)}
         if len(distinct) == 1:
             return next(iter(distinct.values()))
         if distinct:
             paths = _some([answer.path for answer in distinct.values()])
             return Problem(f"{len(distinct)} different answers, in {paths}", review=True)
-        cause = "untouched starter" if self.found[stem] else "missing"
+        cause = "missing"
+        for answer in self.found[stem]:
+            cause = "untouched starter" if _content(answer.source) else "empty file"
         if self.unknown_code:
             return Problem(f"{cause}, but may be in {_some(self.unknown_code)}", review=True)
         if not any(self.found.values()):
@@ -157,6 +163,7 @@ def _content(source: bytes) -> bytes:
     return source.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip()
 
 
+@functools.lru_cache
 def _words(name: str) -> str:
     return " " + re.sub(r"[\W_]+", " ", name.casefold()).strip() + " "
 

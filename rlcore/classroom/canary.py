@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -74,6 +75,8 @@ def breaches(runner: Runner, private: Iterable[Path]) -> list[str]:
         udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         udp.bind(("127.0.0.1", 0))
         unix = str(folder / "s") if hasattr(socket, "AF_UNIX") else ""
+        if sys.platform == "linux":  # a name that is no path, which could be too long for a socket
+            unix = f"\0{folder.name}"
         if unix:
             stack.enter_context(socket.create_server(unix, family=socket.AF_UNIX))
         os.environ[_VARIABLE] = "set"

@@ -127,7 +127,9 @@ def _fill(
     factor = maximum / points if scale else 1
     totals = {m.student: None if m.total is None else m.total * factor for m in everyone}
     notices = gradebook.write(copy, totals)
-    if not scale and number(maximum) != number(points):
+    if not gradebook.maximum:
+        notices.append(f"The marks are out of {number(points)}. Check that the platform agrees.")
+    elif not scale and number(maximum) != number(points):
         notices.append(
             f"The marks are out of {number(points)}, but {gradebook.title!r} is out of "
             f"{number(maximum)}. Change it on {gradebook.platform}, or run again with --scale."

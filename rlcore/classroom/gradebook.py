@@ -50,8 +50,10 @@ class Gradebook:
 
     def _maximum_cell(self) -> str:
         if self.platform == "Moodle":
-            return _cell(self.rows[min(self.ids)], self.column + 1)
-        points = (row for row in self.rows if _cell(row, 0).lower() == "points possible")
+            titles = _titles(self.header)
+            column = titles.index("maximum grade") if "maximum grade" in titles else self.column + 1
+            return _cell(self.rows[min(self.ids)], column)
+        points = (row for row in self.rows if "points possible" in _titles(row))
         return _cell(next(points, []), self.column)
 
     def find(self, students: Collection[Student]) -> dict[Student, int]:
@@ -60,7 +62,7 @@ class Gradebook:
         A platform's submission is found by its id. A plain folder is found by its name, in any
         of the columns that say who a student is: name, id, login or email.
         """
-        titles = [title.strip().lower() for title in self.header]
+        titles = _titles(self.header)
         identifying = titles.index("section") if "section" in titles else self.column
         rows: dict[tuple[Platform | None, str], set[int]] = defaultdict(set)
         for index, id_ in self.ids.items():
@@ -134,7 +136,7 @@ _Layout = tuple[Platform, Row, dict[int, str], list[int]]
 
 def _canvas_layout(rows: list[Row]) -> _Layout | None:
     for header in rows:
-        titles = [title.strip().lower() for title in header]
+        titles = _titles(header)
         if "id" in titles and {"student", "lastname"} & set(titles):
             ids = {index: _cell(row, titles.index("id")) for index, row in enumerate(rows)}
             likely = [i for i, title in enumerate(titles) if _CANVAS_ASSIGNMENT.fullmatch(title)]
@@ -144,11 +146,12 @@ def _canvas_layout(rows: list[Row]) -> _Layout | None:
 
 def _moodle_layout(rows: list[Row]) -> _Layout | None:
     full = [index for index, row in enumerate(rows) if sum(map(bool, row)) > 2]
-    ids = {i: match[1] for i in full[1:] if (match := _PARTICIPANT.fullmatch(_cell(rows[i], 0)))}
+    column = next((t.index("identifier") for t in map(_titles, rows) if "identifier" in t), 0)
+    ids = {i: m[1] for i in full[1:] if (m := _PARTICIPANT.fullmatch(_cell(rows[i], column)))}
     if not ids:
         return None
     header = rows[full[full.index(min(ids)) - 1]]
-    likely = [index for index, title in enumerate(header) if title.strip().lower() == "grade"]
+    likely = [index for index, title in enumerate(_titles(header)) if title == "grade"]
     if not likely:  # In any language, the grade stands just before the maximum, which never varies.
         for index in range(1, len(header)):
             first, *others = {_cell(rows[row], index) for row in ids}
@@ -168,6 +171,10 @@ def _choose_column(path: Path, header: Row, likely: list[int], title: str | None
     problem = f"has {len(chosen)} columns called {title!r}" if title else "needs a column chosen"
     titles = ", ".join(repr(header[index]) for index in likely or range(len(header)))
     raise InputError(f"{path} {problem}. Give --column one of: {titles}.")
+
+
+def _titles(row: Row) -> list[str]:
+    return [" ".join(cell.lower().split()) for cell in row]
 
 
 def _cell(row: Row, index: int) -> str:

@@ -13,6 +13,7 @@ import attrs
 from rlcore.classroom.answers import Answer, Handout, Problem, find_answers
 from rlcore.classroom.canary import NETWORK, breaches
 from rlcore.classroom.installation import TEMPLATES, build_wheel, zipped
+from rlcore.classroom.marks import judged
 from rlcore.classroom.outputs import save
 from rlcore.classroom.platforms import Label, Student
 from rlcore.classroom.submissions import Upload
@@ -77,11 +78,14 @@ def main(root: Path) -> None:
         with runner:
             for exercise in exercises:
                 answer = answers[exercise.stem]
-                results[exercise.stem] = (
-                    grade(exercise, answer.source, runner)
+                outcome = (
+                    judged(exercise, answer.source, runner)
                     if isinstance(answer, Answer)
-                    else ungraded(exercise, _advice(exercise.stem, answer))
+                    else answer
                 )
+                if isinstance(outcome, Problem):
+                    outcome = ungraded(exercise, _advice(exercise.stem, outcome))
+                results[exercise.stem] = outcome
                 report()
     except RLCoreError as error:
         report(f"The autograder is not working, which is not your fault. {error}")

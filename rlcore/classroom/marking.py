@@ -18,7 +18,7 @@ import attrs
 
 from rlcore.classroom.answers import Answer, Problem
 from rlcore.classroom.installation import package_files
-from rlcore.classroom.marks import Mark, Marks
+from rlcore.classroom.marks import Mark, Marks, judged
 from rlcore.classroom.outputs import Outputs
 from rlcore.classroom.pages import feedback_page
 from rlcore.classroom.platforms import Student
@@ -27,7 +27,6 @@ from rlcore.errors import RunError
 from rlcore.experiments.parallel import cores
 from rlcore.grading.course import Course
 from rlcore.grading.exercise import Exercise
-from rlcore.grading.judge import grade
 from rlcore.grading.results import Result
 from rlcore.grading.runner import Runner
 
@@ -102,10 +101,13 @@ class _Marker:
                 outcomes[stem] = answer
                 continue
             key = _digest(self.versions[stem].encode(), answer.source)
-            if stem not in saved or saved[stem][0] != key:
-                self._runner = self._runner or new_runner(self.guarded, self.scratch)
-                saved[stem] = key, grade(exercise, answer.source, self._runner)
-            outcomes[stem] = saved[stem][1]
+            if stem in saved and saved[stem][0] == key:
+                outcomes[stem] = saved[stem][1]
+                continue
+            self._runner = self._runner or new_runner(self.guarded, self.scratch)
+            outcomes[stem] = outcome = judged(exercise, answer.source, self._runner)
+            if isinstance(outcome, Result):
+                saved[stem] = key, outcome
         if saved != before:
             self.outputs.remember(task.student, saved)
         return outcomes

@@ -10,13 +10,28 @@ import attrs
 
 from rlcore.classroom.answers import Problem
 from rlcore.classroom.platforms import Student
+from rlcore.errors import RunError
+from rlcore.grading.exercise import Exercise
+from rlcore.grading.judge import grade
 from rlcore.grading.results import Result
+from rlcore.grading.runner import Runner
 
+_LONGEST_CAUSE = 300
 _CAUSES = {
     "not-started": "not started",
     "borrowed": "hands the work to a built-in",
     "hard-coded": "hard-codes the visible cases",
 }
+
+
+def judged(exercise: Exercise, source: bytes, runner: Runner) -> Result | Problem:
+    """The answer's result. One that trips up the grader goes to review, and stops nobody else's."""
+    try:
+        return grade(exercise, source, runner)
+    except RunError:  # the runner or its guards have failed, which concerns everyone
+        raise
+    except Exception as error:
+        return Problem(f"rlcore failed on this answer ({type(error).__name__})", review=True)
 
 
 @attrs.frozen
@@ -30,11 +45,17 @@ class Mark:
     @classmethod
     def of(cls, outcome: Result | Problem) -> Mark:
         if isinstance(outcome, Problem):
-            return cls(None if outcome.review else 0.0, outcome.cause)
+            return cls(None if outcome.review else 0.0, outcome.cause[:_LONGEST_CAUSE])
         cause = _CAUSES.get(outcome.status, "")
         if outcome.status == "stopped":
-            cause = textwrap.shorten(outcome.feedback.partition("\n\n")[0], 200)
-        return cls(outcome.score, cause, tuple((m.id, m.why) for m in outcome.mistakes))
+            cause = textwrap.shorten(outcome.feedback.partition("\n\n")[0], _LONGEST_CAUSE)
+        mistakes = tuple((mistake.id, mistake.why) for mistake in outcome.mistakes)
+        if outcome.alternatives:  # a tie counts as one, and neither is named as certain
+            tied = [outcome.mistakes, *outcome.alternatives]
+            name = " or ".join(" + ".join(mistake.id for mistake in some) for some in tied)
+            reasons = dict.fromkeys(mistake.why for some in tied for mistake in some)
+            mistakes = ((name, " Or: ".join(reasons)),)
+        return cls(outcome.score, cause, mistakes)
 
 
 @attrs.frozen

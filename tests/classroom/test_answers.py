@@ -83,6 +83,7 @@ def test_a_later_upload_under_another_name_may_not_be_the_later_work(found):
     ("files", "cause", "review"),
     [
         ({"ex1_td.py": STARTER}, "untouched starter", False),
+        ({"ex1_td.py": "\n"}, "empty file", False),
         ({"ex1_td_lambda.py": WORK, "conftest.py": "", "notes.pdf": ""}, "missing", False),
         ({"ex1_td.py": STARTER, "hw.py": WORK}, "untouched starter, but may be in hw.py", True),
         ({"ex1_td_lambda.py": WORK, "ex1.py": WORK}, "missing, but may be in ex1.py", True),

@@ -60,6 +60,19 @@ def test_moodles_grade_column_is_found_in_another_language(fill):
     ]
 
 
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Lab (12),ID,Student\n15.00,,Points\xa0Possible\n,101,A\n",
+        "Maximum Grade,Grade,Full name,Identifier\n15.00,,Student 7,Participant 101\n",
+    ],
+)
+def test_columns_are_found_by_title_in_any_order(tmp_path, sheet):
+    (tmp_path / "in.csv").write_text(sheet, encoding="utf-8")
+    gradebook = read_gradebook(tmp_path / "in.csv")
+    assert (gradebook.maximum, list(gradebook.ids.values())) == (15, ["101"])
+
+
 def test_a_mark_given_by_hand_and_an_excusal_are_kept_and_reported(fill):
     stranger = Student("c", "999", "Canvas")
     copy, notices = fill(

@@ -7,6 +7,7 @@ from rlcore.classroom.outputs import Outputs
 from rlcore.classroom.pages import common_mistakes
 from rlcore.classroom.platforms import Student
 from rlcore.errors import InputError
+from rlcore.grading.results import Finding, Result
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,12 @@ def test_the_instructors_own_files_are_not_replaced(tmp_path):
     (tmp_path / "grades.csv").touch()
     with pytest.raises(InputError, match="not from an earlier run"):
         Outputs(tmp_path).prepare("seed")
+
+
+def test_a_tie_between_mistakes_is_not_reported_as_one_of_them():
+    tie = {"mistakes": (Finding("a", "A."),), "alternatives": ((Finding("b", "B."),),)}
+    result = Result(stem="ex", title="", status="failed", checks=(), **tie)
+    assert Mark.of(result).mistakes == (("a or b", "A. Or: B."),)
 
 
 def test_a_mistake_counts_once_for_each_student():

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
-from rlcore.classroom import sandbox
+from rlcore.classroom import marks, sandbox
 from rlcore.classroom.installation import EXAMPLE_COURSE
 from rlcore.cli.main import cli
 
@@ -181,7 +181,9 @@ def test_regrading_draws_the_same_fresh_cases_and_another_seed_does_not(
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_resumes(grade, tmp_path, interruption):
+def test_an_interrupted_run_resumes(grade, tmp_path, monkeypatch, interruption):
+    (tmp_path / ("long" * 30)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / ("long" * 30)))
     slow = "import time; time.sleep(0.1)\n" + RIGHT[SOFTMAX]
     students = {f"s{n:03}": slow for n in range(4 * os.cpu_count())}
     hand_in(tmp_path / "class", **students)
@@ -199,6 +201,17 @@ def test_an_interrupted_run_resumes(grade, tmp_path, interruption):
     saved = finished[0].stat().st_mtime_ns
     assert grade() == dict.fromkeys(students, "5")
     assert finished[0].stat().st_mtime_ns == saved
+
+
+def test_an_answer_that_trips_up_the_grader_is_reviewed_and_stops_nobody(
+    grade, tmp_path, monkeypatch
+):
+    def fragile(exercise, source, runner, real=marks.grade):
+        return 1 / 0 if b"trip" in source else real(exercise, source, runner)
+
+    monkeypatch.setattr(marks, "grade", fragile)  # the workers are forked, and so have it too
+    hand_in(tmp_path / "class", a="trip = 1", b=HOT)
+    assert grade() == {"a": "", "b": "3"}
 
 
 def test_one_students_folder_or_a_handout_given_by_mistake_is_refused(grade, tmp_path):
