@@ -10,6 +10,10 @@ import click
 from rlcore.cli.options import RunOptions, run_options
 from rlcore.errors import InputError
 from rlcore.loading import Recipe, find, parameters
+from rlcore.tracing.narration import title
+from rlcore.tracing.output import Output
+from rlcore.tracing.printing import trace
+from rlcore.tracing.text import printable
 
 #: Settings under which both discounting and bootstrapping can be seen.
 DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
@@ -85,9 +89,10 @@ def command(options: RunOptions, actions: str | None, step: bool, **printing: An
         step_through(learner, episodes, actions=actions)
         return
 
-    from rlcore.tracing.printing import trace
-
     if printing["episode"] is not None:
         printing["episode"] = _episode_numbers(printing["episode"])
     episodes = episodes or max(printing["episode"] or [0]) + 1
-    trace(learner, episodes, actions=actions, **{**printing, "out": printing["out"] or options.out})
+    file = printing.pop("out")
+    trace(learner, episodes, actions=actions, out=file or options.out, **printing)
+    if file:
+        Output(options.out).write([" ".join(title(learner)), f"Wrote {printable(file)}."])

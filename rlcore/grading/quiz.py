@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -9,6 +11,7 @@ from fractions import Fraction
 import attrs
 
 from rlcore.grading.flaws import consistent_mistakes
+from rlcore.grading.mistakes import Mistake
 from rlcore.grading.quiz_questions import Question, episode_lines, policy_lines, value_lines
 from rlcore.learner import NStepLearner
 from rlcore.tracing import narration, text
@@ -135,16 +138,26 @@ class Quiz:
             follows = update.old + alpha * update.weight * (target.value - update.old)
             if abs(answer.value - follows) <= tolerance:
                 notes = ["That follows from your target: the step itself is right."]
-        if not notes:
-            estimator, window, values = question.before
-            mistakes = consistent_mistakes(
-                answer.value, estimator, window, values, alpha=alpha, tolerance=tolerance
-            )
-            notes = [f"Consistent with {mistake.id}: {mistake.why}" for mistake in mistakes[:2]]
-            if others := [mistake.id for mistake in mistakes[2:]]:
-                notes.append(f"Also consistent with {', '.join(others)}.")
+        notes = notes or _diagnosis(question, answer, alpha)
         self._mark(False, f"It is {number(truth, 6)}.", notes)
         return answer
+
+
+def _diagnosis(question: Question, answer: Answer, alpha: float | None) -> list[str]:
+    """A sentence for each known mistake that would lead to this answer."""
+    if question.explanation.terms is None:  # the known mistakes are mistakes in a sum
+        return []
+    found: list[Mistake] = []
+    # It calls the estimator on made-up states, on which one of the user's own may print or fail.
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
+        tolerance = answer.tolerance(question)
+        found = consistent_mistakes(
+            answer.value, *question.before, alpha=alpha, tolerance=tolerance
+        )
+    notes = [f"Consistent with {mistake.id}: {mistake.why}" for mistake in found[:2]]
+    if others := [mistake.id for mistake in found[2:]]:
+        notes.append(f"Also consistent with {', '.join(others)}.")
+    return notes
 
 
 def working(question: Question, learner: NStepLearner, page: Page) -> list[str]:

@@ -17,16 +17,17 @@ ROUNDING = 1e-13  # what is left, relative to their size, when two numbers cance
 SCALES = (1.0, 1e15, 1e-12, 1e-3, 0.1, 10.0, 1e3)
 
 
-def coefficients(f: Function, size: int) -> list[float] | None:
+def coefficients(f: Function, size: int, every_scale: bool = True) -> list[float] | None:
     """The weight of each of f's inputs, or None if f is not a weighted sum of them."""
+    trials = _trials(size) if every_scale else _trials(size)[:5]
     try:
-        found, trials = _follow(f, size), 2  # every operation was seen, so few trials will do
-        if all(agrees(found, x, f(x)) for x in _trials(size)[:trials]):
+        found = _follow(f, size)  # every operation was seen, so two trials will do
+        if all(agrees(found, x, f(x)) for x in trials[:2]):
             return found
     except Exception:  # f looked at a number: float(), fsum(), max(), a comparison
         pass
     found = list(_one_at_a_time(f, size))
-    return found if all(agrees(found, x, f(x)) for x in _trials(size)) else None
+    return found if all(agrees(found, x, f(x)) for x in trials) else None
 
 
 def agrees(found: Sequence[float], inputs: Sequence[float], result: float) -> bool:

@@ -116,7 +116,9 @@ class _Referee:
             fault = faults.bad_update(episode, call.key, window, values, target, weight)
             raise ContractError(f"{narration.name(rival)}: {fault}")
         old = values[call.key]
-        scale = max(abs(call.target), abs(old), *map(abs, window.rewards)) * abs(call.weight)
+        scale = max(abs(call.target), abs(old), *map(abs, window.rewards)) * max(
+            1, abs(call.weight)
+        )
         if abs(weight * (target - old) - call.weight * (call.target - old)) <= 1e-9 * scale:
             return None
         return Call(before, window, call.key, target, weight).explain(values), call.explain(values)

@@ -192,7 +192,7 @@ def _terms(probe: _Probe, target: float) -> list[Term] | None:
     found: dict[float, list[float] | None] = {}
     for g in dict.fromkeys([gamma, first, other]):
         try:
-            found[g] = coefficients(partial(probe.estimate, g), size)
+            found[g] = coefficients(partial(probe.estimate, g), size, every_scale=g == gamma)
         except Exception:  # it fails on some numbers, which no weighted sum does, or at another γ
             found[g] = None if g == gamma else [0.0] * size
         if found[g] is None:

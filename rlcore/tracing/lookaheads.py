@@ -31,6 +31,8 @@ def compare_n(
     The learners need parts of their own, and the same environment, seed and `max_steps`.
     """
     leader, output = learners[0], Output(out)
+    if len({learner.values.holds for learner in learners}) > 1:
+        raise InputError("One estimator learns V and another Q. Compare ones that learn the same.")
     page, names = output.page, [narration.lookahead(learner.n) for learner in learners]
     estimators = [narration.name(learner.estimator) for learner in learners]
     title = f"{' and '.join(dict.fromkeys(estimators))} on {narration.name(leader.env)}:"

@@ -139,4 +139,4 @@ def ratios(window: Window, page: Page, most: int = formulas.MOST_TERMS) -> list[
         if len(shown) > 6 * most:
             shown[3 * most : -most] = ["⋯"]
         shown.insert(0, f"ρ{times[0]} to ρ{times[-1]} =")
-    return page.flow(["   π/b :", *shown[:-1], shown[-1][:-1]], indent=9)
+    return page.flow([pad(page.spell("π/b :"), 8, ">"), *shown[:-1], shown[-1][:-1]], indent=9)

@@ -10,7 +10,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ from rlcore.environment import Action, Environment, State
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.value_table import Key, ValueTable
+
+_CODE = (type, ModuleType, BuiltinFunctionType, np.ufunc)
+_UNCHANGING = (int, float, bool, str, type(None))
 
 
 class Overlay(ValueTable):
@@ -38,6 +41,9 @@ class Overlay(ValueTable):
 
     def __contains__(self, key: Key) -> bool:
         return key in self._table
+
+    def get(self, key: Key, default: Any = None) -> Any:
+        return self._read(key) if key in self._table else default
 
     def items(self) -> list[tuple[Key, Any]]:
         return [(key, self[key]) for key in self]
@@ -81,28 +87,28 @@ class Snapshot:
     It may remember in its attributes, in its class, or in variables outside that its methods name.
     """
 
-    __slots__ = ("_memory", "_parts", "_places", "_values", "failure")
+    __slots__ = ("_copier", "_memory", "_parts", "_places", "_values", "failure")
 
     def __init__(self, estimator: ReturnEstimator, values: Any) -> None:
-        self._values = values
-        self._places = _places(type(estimator))
+        cls: type = type(estimator)
+        self._values, self._places = values, _places(cls)
         outside = [read() for read, _ in self._places]
-        held = [*getattr(estimator, "__dict__", {}).values(), *outside]
+        held = [*vars(estimator).values(), *outside]
         #: The other parts of the run that it holds. They are not its memory, and are not copied.
         self._parts = [x for x in held if isinstance(x, Environment | Policy | ModuleType)]
+        plain = not _has_slots(cls) and all(type(x) in _UNCHANGING for x in held)
+        self._copier: Callable[[Any, dict[int, Any]], Any] = _shallow if plain else copy.deepcopy
         #: Why no copy could be made, if none could.
         self.failure: Exception | None = None
-        self._memory = None if _is_ours(type(estimator)) else outside, estimator
+        self._memory = outside, estimator
         try:
             self._memory = self._recall({id(values): values})
         except Exception as error:
             self.failure = error
 
     def _recall(self, stand_ins: dict[int, Any]) -> Any:
-        """A fresh copy of the memory. The estimators that ship never change, and need none."""
-        if self._memory[0] is None:
-            return self._memory
-        return copy.deepcopy(self._memory, {id(part): part for part in self._parts} | stand_ins)
+        """A fresh copy of the memory."""
+        return self._copier(self._memory, {id(part): part for part in self._parts} | stand_ins)
 
     @contextlib.contextmanager
     def probing(self, pi: Policy, table: Any) -> Iterator[tuple[Policy, Callable[..., Any]]]:
@@ -115,17 +121,31 @@ class Snapshot:
 
         def fresh(overlay: Any) -> Any:
             outside, estimator = self._recall({**steady, id(self._values): overlay})
-            for (_, write), value in zip(self._places, outside or (), strict=True):
+            for (_, write), value in zip(self._places, outside, strict=True):
                 write(value)
             return estimator
 
+        harmless = all(_is_ours(type(part)) for part in (self._memory[1], pi))
         present = [read() for read, _ in self._places]
         try:
-            with contextlib.nullcontext() if self._memory[0] is None else _unnoticed():
+            with contextlib.nullcontext() if harmless else _unnoticed():
                 yield steady[id(pi)], fresh
         finally:
             for (_, write), value in zip(self._places, present, strict=True):
                 write(value)
+
+
+def _shallow(memory: tuple[list[Any], Any], memo: object) -> tuple[list[Any], Any]:
+    """What deepcopy gives when all that is remembered is numbers and words, many times sooner."""
+    outside, estimator = memory
+    twin = object.__new__(type(estimator))
+    vars(twin).update(vars(estimator))
+    return outside, twin
+
+
+@lru_cache(maxsize=64)
+def _has_slots(cls: type) -> bool:
+    return any(vars(owner).get("__slots__") for owner in cls.__mro__)
 
 
 def _is_ours(cls: type) -> bool:
@@ -171,7 +191,7 @@ def _places(cls: type) -> list[_Place]:
         if isinstance(value, FunctionType):
             if value.__module__ == module and value not in functions:
                 functions.append(value)
-        elif not isinstance(value, type | ModuleType) and not hasattr(value, "__get__"):
+        elif not isinstance(value, _CODE) and not hasattr(value, "__get__"):
             places.append((read, write))
 
     for owner in cls.__mro__[: cls.__mro__.index(ReturnEstimator)]:

@@ -15,7 +15,8 @@ from rlcore.environments.random_walk import RandomWalk
 from rlcore.tracing import text
 from rlcore.tracing.cells import around, fitted, shading
 from rlcore.tracing.text import Page, label, muted, pad, width
-from rlcore.value_table import Key
+from rlcore.validation import is_number
+from rlcore.value_table import Key, ValueTable
 
 ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 TILES = {"wall": "█", "cliff": "░"}
@@ -68,7 +69,8 @@ class TablePicture:
         return self._columns(page, rows)
 
     def _read(self, key: Key) -> float | None:
-        return self.values.get(key) if isinstance(self.values, dict) else float(self.values[key])
+        known = isinstance(self.values, ValueTable) or key in self.values
+        return float(self.values[key]) if known else None
 
     def _best(self, state: State, read: Callable[[Key], Any]) -> tuple[Any, list[Action]]:
         """V(s), or the largest Q(s, ·) and the actions that have it unless all do."""
@@ -125,7 +127,7 @@ class TablePicture:
         margin = max(5, *map(width, names))
         heads = {s: text.clip(page.spell(self._mark(s) + label(s)), LONGEST_LABEL) for s in sample}
         cells = {state: [row.read(state) for row in rows] for state in sample}
-        numbers = [x for column in cells.values() for x in column if isinstance(x, float)]
+        numbers = [x for column in cells.values() for x in column if is_number(x)]
         words = [x for column in cells.values() for x in column if isinstance(x, str)]
         size = max([7, *map(width, [*heads.values(), *words])]) + 2
         if margin + size * len(known) > page.columns:
@@ -136,7 +138,7 @@ class TablePicture:
         states, shade = self._chosen(known, min(room, len(sample))), shading(numbers)
 
         def draw(row: _Row, state: State, x: Any) -> str:
-            if not isinstance(x, float):
+            if not is_number(x):
                 return pad(x or "", size, ">")
             if row.marked is None:
                 return muted(fitted(x, size - 2).rjust(size))

@@ -139,7 +139,7 @@ def clip(line: str, columns: int) -> str:
 
 
 #: Symbols that draw keep their width in ASCII, so pictures stay aligned. Greek letters do not.
-_DRAWING = dict(zip("─━┄│┗┛→←↑↓▶●○·−×…█▲▼░✓✗", "-=.|\\/><^v>@o*-x~#^v:+x", strict=True))
+_DRAWING = dict(zip("─━┄│┛→←↑↓●○·−×…█░✓✗", "-=.|/><^v@o*-x~#:+x", strict=True))
 _WORDS = {
     "γ": "gamma",
     "α": "alpha",
@@ -149,6 +149,7 @@ _WORDS = {
     "∞": "inf",
     "⋯": "...",
     "≠": "!=",
+    "±": "+/-",
 }
 _ASCII = str.maketrans({**_DRAWING, **_WORDS}) | str.maketrans(_LOW + _HIGH, "0123456789-" * 2)
 _SYMBOLS = "".join([*_DRAWING, *_WORDS, _LOW, _HIGH])

@@ -14,11 +14,11 @@ from rlcore import faults
 from rlcore.environment import Environment
 from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
-from rlcore.policies import EpsilonGreedy, Greedy
+from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tracing.narration import name
-from rlcore.tracing.practice import MOVES, PracticeWalk
+from rlcore.tracing.practice import MOVES, STATES, PracticeWalk
 from rlcore.value_table import ValueTable
 
 #: An estimator, or a function that makes one for an environment and a table.
@@ -28,6 +28,10 @@ Trial: TypeAlias = tuple[ReturnEstimator, NStepLearner]
 
 #: n, γ and max_steps. The first is small enough to read, and shows most mistakes.
 ROUNDS = [(3, 0.9, 8), (1, 0.9, 8), (2, 0.5, 2), (5, 1.0, 12), (12, 0.8, 30), (math.inf, 0.95, 40)]
+#: Long windows need long episodes.
+LINGERING = FixedPolicy(
+    {state: {"left": 0.1, "right": 0.2, "stay": 0.7} for state in [*STATES, "end"]}
+)
 
 
 def given_trial(
@@ -57,7 +61,7 @@ def exposing_trials(
         for number, (n, gamma, max_steps) in enumerate(ROUNDS):
             values = env.table(holds, rng, range(-9, 20))
             rival, estimator = _pair(first, second, env, values, {})
-            policy: Policy = env.policy(rng, [0.5, 0.3, 0.2])
+            policy: Policy = env.policy(rng, [0.5, 0.3, 0.2]) if n < 10 else LINGERING
             target: Policy | None = None
             if kind == "off-policy":
                 target = env.policy(rng, [0.6, 0.25, 0.15])

@@ -1,0 +1,44 @@
+import pytest
+from click.testing import CliRunner
+
+from rlcore.cli.main import cli
+
+Q_LEARNING = """
+import rlcore
+
+class QLearning(rlcore.ReturnEstimator):
+    learns = "Q"
+
+    def __init__(self, env):
+        self.env = env
+
+    def estimate(self, window, values):
+        last = window.states[-1]
+        tail = 0 if window.terminated else max(values[last, a] for a in self.env.actions(last))
+        return window.rewards[0] + window.gamma * tail
+"""
+
+
+@pytest.mark.parametrize(
+    "arguments, status, expected",
+    [
+        ("lambda td", 1, "^^^"),
+        ("lambda td --set lam=1", 0, "made to expose mistakes"),
+        ("lambda td -n 1", 0, "They agree"),
+        ("lambda td --set size=7", 1, "on RandomWalk(size=7"),
+        ("q.py tree-backup", 1, "not a weighted sum"),
+        ("q.py tree-backup -n 1 --env cliff --target-policy greedy --episodes 2", 0, "They agree"),
+        ("td td --actions rrr", 0, "They agree on all 3 updates."),
+        ("-n 1,4", 0, "n = 1 beside n = 4"),
+        ("td td -n 1,inf", 0, "The table with n = ∞"),
+        ("td", 2, "Name two estimators"),
+        ("td sarsa", 2, "learns Q"),
+        ("td sarsa -n 1,2", 2, "learn the same"),
+        ("td td --set sigma=1", 2, "No part of this run"),
+    ],
+)
+def test_compare_says_what_it_found(arguments, status, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "q.py").write_text(Q_LEARNING, encoding="utf-8")
+    result = CliRunner().invoke(cli, ["compare", *arguments.split()])
+    assert (result.exit_code, expected in result.output) == (status, True), result.output
