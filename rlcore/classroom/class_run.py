@@ -11,10 +11,11 @@ from rlcore.classroom.answers import Handout, find_answers
 from rlcore.classroom.gradebook import Gradebook
 from rlcore.classroom.marking import Task, mark_class, secret_exercises
 from rlcore.classroom.marks import Marks, number
-from rlcore.classroom.outputs import Outputs, save
+from rlcore.classroom.outputs import Outputs
 from rlcore.classroom.pages import class_report
 from rlcore.classroom.sandbox import new_runner, prove_guards, scratch_folder
 from rlcore.classroom.submissions import Submission, open_class
+from rlcore.classroom.writing import make_folder, save
 from rlcore.errors import InputError
 from rlcore.experiments.parallel import Progress
 from rlcore.grading.course import Course, SourceCourse, load_course
@@ -42,7 +43,9 @@ def grade_class(
     scale: bool = False,
 ) -> ClassResult:
     """Grade the folder or zip at `path`. All that can be refused is, before any answer runs."""
-    own = [outputs.folder, course.folder, *([gradebook.path] if gradebook else [])]
+    own = [outputs.folder]
+    own += [course.folder] if course.has_solutions else []  # or else it is public
+    own += [gradebook.path] if gradebook else []
     if outputs.folder.resolve() == path.resolve():
         raise InputError("--out must not be the folder of submissions. Give it a new folder.")
     whole = load_course(course.folder)  # so that answers left out by --only are known for such
@@ -52,7 +55,7 @@ def grade_class(
         if gradebook:
             _check_gradebook(gradebook, submissions, outputs, scale)
         if guarded:
-            outputs.folder.mkdir(parents=True, exist_ok=True)
+            make_folder(outputs.folder)
             prove_guards([path, *own])
         exercises = secret_exercises(course, seed)
         _check_exercises(course, exercises, guarded)

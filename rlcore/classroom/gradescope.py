@@ -12,11 +12,11 @@ import attrs
 
 from rlcore.classroom.answers import Answer, Handout, Problem, find_answers
 from rlcore.classroom.canary import NETWORK, breaches
-from rlcore.classroom.installation import TEMPLATES, build_wheel, zipped
+from rlcore.classroom.installation import TEMPLATES, build_wheel
 from rlcore.classroom.marks import judged
-from rlcore.classroom.outputs import save
 from rlcore.classroom.platforms import Label, Student
 from rlcore.classroom.submissions import Upload
+from rlcore.classroom.writing import save, zipped
 from rlcore.errors import RLCoreError, RunError
 from rlcore.grading.course import Course
 from rlcore.grading.exercise import Exercise

@@ -12,6 +12,7 @@ from string import Template
 from rlcore.classroom.archives import folder_files
 from rlcore.classroom.installation import TEMPLATES, build_wheel
 from rlcore.classroom.notebooks import write_notebook
+from rlcore.classroom.writing import make_folder
 from rlcore.errors import InputError
 from rlcore.grading.course import Course
 from rlcore.grading.exercise import Exercise
@@ -81,11 +82,11 @@ def check_replaceable(folder: Path) -> None:
 def write_handout(folder: Path, files: Mapping[str, bytes]) -> None:
     """Put `files` in `folder`, in place of any earlier handout."""
     check_replaceable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     for file in list(folder_files(folder)):
         if not file.name.startswith("."):
             (folder / file.path).unlink()
-    for cache in list(folder.glob("__pycache__")) + list(folder.glob("checks/__pycache__")):
+    for cache in [*folder.glob("__pycache__"), *folder.glob("checks/__pycache__")]:
         shutil.rmtree(cache)  # it may hold the bytecode of an answer that was tried out here
     for name, data in files.items():
         (folder / name).parent.mkdir(exist_ok=True)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import io
 import os
 import site
 import sys
 import sysconfig
-import zipfile
-from collections.abc import Mapping
 from pathlib import Path
+
+from rlcore.classroom.writing import zipped
 
 PACKAGE = Path(__file__).resolve().parents[1]
 TEMPLATES = PACKAGE / "classroom" / "templates"
@@ -80,15 +79,3 @@ def build_wheel() -> tuple[str, bytes]:
 
 def _digest(data: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """A zip of `files`, the same every time. Scripts that start with #! are made executable."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, or the mode is ignored
-            entry.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()

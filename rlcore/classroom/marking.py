@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import multiprocessing
 import os
+import re
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -105,12 +106,20 @@ class _Marker:
                 outcomes[stem] = saved[stem][1]
                 continue
             self._runner = self._runner or new_runner(self.guarded, self.scratch)
-            outcomes[stem] = outcome = judged(exercise, answer.source, self._runner)
+            outcome = judged(exercise, answer.source, self._runner)
+            outcomes[stem] = outcome = _missing_module(outcome) or outcome
             if isinstance(outcome, Result):
                 saved[stem] = key, outcome
         if saved != before:
             self.outputs.remember(task.student, saved)
         return outcomes
+
+
+def _missing_module(outcome: Result | Problem) -> Problem | None:
+    """An answer may be right once its imports are installed, which the instructor can do."""
+    text = " ".join(outcome.feedback.split()) if isinstance(outcome, Result) else ""
+    found = re.search(r"ModuleNotFoundError: No module named ('[\w.]+')", text)
+    return Problem(f"imports {found[1]}, which is not installed", review=True) if found else None
 
 
 _marker: _Marker  # in a worker

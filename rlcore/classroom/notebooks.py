@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from rlcore.classroom.installation import zipped
+from rlcore.classroom.writing import zipped
 
 _WRITEFILE = re.compile(r"\s*%%(?:write)?file +(?P<append>(?:-a|--append) +)?(?P<name>.+)\n?")
 _MAGIC_LINE = re.compile(r"^(%{1,2}[a-z]|![^=]).*", re.MULTILINE)

@@ -16,6 +16,7 @@ import attrs
 from rlcore.classroom.marks import Marks, number
 from rlcore.classroom.platforms import Student, feedback_name
 from rlcore.classroom.submissions import Submission
+from rlcore.classroom.writing import make_folder, save
 from rlcore.errors import InputError
 from rlcore.grading.results import Result
 from rlcore.tracing.text import printable
@@ -27,13 +28,6 @@ Saved = dict[str, tuple[str, Result]]
 
 # A spreadsheet may start a cell after a semicolon too, depending on its user's language.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@])")
-
-
-def save(path: Path, data: bytes) -> None:
-    """Write a file whole or not at all."""
-    unfinished = path.with_name(f".{path.name}.part")
-    unfinished.write_bytes(data)
-    unfinished.replace(path)
 
 
 @attrs.frozen
@@ -59,10 +53,10 @@ class Outputs:
                 f"{self / taken[0]} is not from an earlier run, and would be replaced. "
                 "Give --out another folder."
             )
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         save(self / "seed.txt", f"{seed}\n".encode())
         for name in ("feedback", "results"):
-            (self / name).mkdir(exist_ok=True)
+            make_folder(self / name)
 
     def page(self, student: Student) -> Path:
         return self / "feedback" / f"{_file_stem(student)}.html"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rlcore.classroom.installation import EXAMPLE_COURSE
 from rlcore.classroom.seeds import COURSE_SEED, find_seed
+from rlcore.classroom.writing import make_folder
 from rlcore.errors import InputError
 
 
@@ -19,6 +20,7 @@ def new_course(folder: Path) -> None:
         )
     if folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty. Give a new folder, so that nothing is replaced.")
+    make_folder(folder)
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(EXAMPLE_COURSE, folder, ignore=ignore, dirs_exist_ok=True)
     find_seed(folder / COURSE_SEED)

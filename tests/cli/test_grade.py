@@ -214,6 +214,13 @@ def test_an_answer_that_trips_up_the_grader_is_reviewed_and_stops_nobody(
     assert grade() == {"a": "", "b": "3"}
 
 
+def test_an_import_that_the_grading_machine_lacks_is_reviewed_and_not_remembered(grade, tmp_path):
+    hand_in(tmp_path / "class", a=f"import some_plotting_library\n{RIGHT[SOFTMAX]}")
+    assert grade() == {"a": ""}
+    assert "'some_plotting_library', which is not" in rows(tmp_path / "out/grades.csv")[0]["status"]
+    assert list((tmp_path / "out" / "results").iterdir()) == []
+
+
 def test_one_students_folder_or_a_handout_given_by_mistake_is_refused(grade, tmp_path):
     hand_in(tmp_path / "class", a=RIGHT[SOFTMAX])
     result = rlcore("grade", "class/a", "--course", "course", "--out", "out")

@@ -94,6 +94,12 @@ def test_the_notebook_alone_lets_a_student_install_answer_and_check(built, tmp_p
     assert again.returncode == 0 and b"has no solutions" in again.stdout
     stub = (tmp_path / "handout" / "ex01_n_step_return.py").read_text(encoding="utf-8")
     assert stub == load_course().stub("ex01_n_step_return")
+    if sys.platform == "linux":
+        (tmp_path / "class" / "a").mkdir(parents=True)
+        shutil.copy(load_course().folder / "ex01_n_step_return.py", tmp_path / "class" / "a")
+        graded = python("-m", "rlcore", "grade", "class", "--only=ex01", "--out=marks", "--seed=x")
+        assert b"has no solutions" in graded.stdout, graded.stderr
+        assert b"a,,10,10,,ok" in (tmp_path / "marks" / "grades.csv").read_bytes()
 
 
 @pytest.mark.parametrize(
