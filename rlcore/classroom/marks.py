@@ -72,16 +72,20 @@ class Marks:
 
     @property
     def status(self) -> str:
-        """`ok`, or each cause with the exercises that it concerns."""
+        """`ok`, or each cause with the exercises that it concerns. Those to review come first."""
+        review = self.causes(to_review=True)
+        causes = [review and f"review: {review}", self.causes(to_review=False)]
+        return " | ".join(filter(None, causes)) or "ok"
+
+    def causes(self, *, to_review: bool) -> str:
         stems: dict[str, list[str]] = defaultdict(list)
         for stem, mark in self.by_exercise.items():
-            if mark.cause:
+            if mark.cause and (mark.score is None) == to_review:
                 stems[mark.cause].append(stem)
-        causes = " | ".join(
+        return " | ".join(
             cause if len(some) == len(self.by_exercise) else f"{', '.join(some)}: {cause}"
             for cause, some in stems.items()
         )
-        return f"review: {causes}" if self.total is None else causes or "ok"
 
 
 def number(score: float | None) -> str:

@@ -81,8 +81,7 @@ def _summary(result: ClassResult, outputs: Outputs, gradebook: Gradebook | None)
     if flagged := [marks for marks in result.everyone if marks.total is None]:
         lines += ["", "To review by hand (their totals are blank):"]
         lines += [
-            f"  {marks.student}: {marks.status.removeprefix('review: ')}"
-            for marks in flagged[:_MOST_LISTED]
+            f"  {marks.student}: {marks.causes(to_review=True)}" for marks in flagged[:_MOST_LISTED]
         ]
         if len(flagged) > _MOST_LISTED:
             lines.append(f"  and {len(flagged) - _MOST_LISTED} more, listed in the report")
