@@ -69,7 +69,8 @@ def find(kind: str, spec: str) -> Any:
         return functools.partial(rlcore.GridWorld.from_file, spec)
     if Path(f"{spec}.py").is_file():
         raise InputError(f"There is no built-in {kind} {spec!r}. For your file, write {spec}.py.")
-    raise InputError(f"Unknown {kind} {spec!r}. {suggest(spec, [*built_in, 'FILE.py'])}")
+    others = ["MAP.txt", "gym:ID", "FILE.py"] if kind == "environment" else ["FILE.py"]
+    raise InputError(f"Unknown {kind} {spec!r}. {suggest(spec, [*built_in, *others])}")
 
 
 def _find_in_file(base: type, path: str, name: str | None) -> Any:
