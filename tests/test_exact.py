@@ -44,7 +44,7 @@ def dense_values(P, r, pi, gamma):
 
 
 @pytest.mark.parametrize("gamma", [0.0, 0.9, 1.0])
-@pytest.mark.parametrize("size, fan", [(1, 1), (6, 1), (150, 1), (60, 12)])
+@pytest.mark.parametrize("size, fan", [(1, 1), (6, 1), (150, 1), (60, 12), (400, 3)])
 def test_values_match_a_dense_solver_on_random_mdps(size, fan, gamma):
     env, P, r = random_mdp(size, size, fan)
     pi = np.random.default_rng(1).dirichlet([1, 1], size)

@@ -140,17 +140,17 @@ def _live_states(model: dict[State, Any]) -> tuple[State, ...]:
 
 
 @functools.cache
-def maker(id: str) -> Callable[..., GymEnvironment]:
-    """A function that makes the environment registered as `id`, and takes its own parameters."""
+def maker(name: str) -> Callable[..., GymEnvironment]:
+    """A function that makes the environment registered as `name`, and takes its own parameters."""
     gymnasium = _gymnasium()
 
     def make(**settings: Any) -> Any:
         try:
-            return gymnasium.make(id, **settings)
+            return gymnasium.make(name, **settings)
         except Exception as error:
-            given = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+            given = ", ".join(f"{key}={value!r}" for key, value in settings.items())
             raise InputError(
-                f"Gymnasium cannot make {id!r}{given and ' with ' + given}. "
+                f"Gymnasium cannot make {name!r}{given and ' with ' + given}. "
                 f"{type(error).__name__}: {error}"
             ) from error
 
@@ -160,8 +160,8 @@ def maker(id: str) -> Callable[..., GymEnvironment]:
     own = inspect.signature(type(make().unwrapped)).parameters
     wrapped.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-            for name, parameter in own.items()
+            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None)
+            for key, parameter in own.items()
             if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         ]
     )

@@ -78,6 +78,13 @@ def parse_map(text: str, source: str = "The map") -> Map:
     >>> parse_map("S.G \\n step = -1").tiles[0, 1]
     Tile(symbol='.', kind='floor', reward=-1.0)
     """
+    if not isinstance(text, str):
+        raise InputError(
+            f"A map is text with a row on each line, but this is a {type(text).__name__}. "
+            "For a file, use GridWorld.from_file(path)."
+        )
+    if len(text) > 20 * LARGEST:
+        raise InputError(f"{source} is far too long for a map of at most {LARGEST:,} cells.")
     rows: list[Line] = []
     settings: dict[str, Line] = {}
     for number, typed in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):

@@ -46,6 +46,8 @@ class ModelEnvironment(Environment):
         """Each (probability, outcome) of `action` in `state`."""
 
     def reset(self, rng: Generator) -> State:
+        if not hasattr(self, "_moves"):  # a subclass need not call super().__init__()
+            ModelEnvironment.__init__(self)
         self._state = self.start
         return self._state
 

@@ -68,32 +68,34 @@ class _Job:
     episodes: int
     seed: int
     actions: Sequence[Action] | str | None
-    truth: Truth | None
 
     def prepare(self, setup: Setup) -> Callable[[int], Floats]:
         learner = template(setup)
-        return lambda run: np.array(list(self.scores(self.start(learner, run), path=[])))
+        truth, _ = _truth(learner)  # worked out here: a user's states might not be picklable
+        return lambda run: np.array(list(self.scores(self.start(learner, run), truth, path=[])))
 
     def start(self, learner: NStepLearner, run: int) -> NStepLearner:
         return fresh(learner, run, self.seed, n=self.n, alpha=self.alpha)
 
-    def scores(self, learner: NStepLearner, path: list[State]) -> Iterator[Score]:
+    def scores(
+        self, learner: NStepLearner, truth: Truth | None, path: list[State]
+    ) -> Iterator[Score]:
         """Train, and score each episode. The first one's states are added to `path`."""
+
+        def score(end: EpisodeEnd) -> Score:
+            return end.total_reward, end.length, truth.rms(learner.values) if truth else math.nan
+
         try:
             with scripted(learner, self.actions) as checked:
                 for event in checked(learner.events(1)):
                     if isinstance(event, Step):
                         path += [event.next_state] if path else [event.state, event.next_state]
                     elif isinstance(event, EpisodeEnd):
-                        yield self.score(learner, event)
+                        yield score(event)
             for _ in range(1, self.episodes):
-                yield self.score(learner, *learner.train(1))
+                yield score(*learner.train(1))
         except Diverged as error:
             raise Diverged(f"Run {learner.seed[0]} at n = {self.n}: {error}") from None
-
-    def score(self, learner: NStepLearner, end: EpisodeEnd) -> Score:
-        error = self.truth.rms(learner.values) if self.truth else math.nan
-        return end.total_reward, end.length, error
 
 
 def train(
@@ -126,13 +128,13 @@ def train(
     runs = validation.whole("runs", runs, most=MOST_EPISODES // episodes)
     truth, why_not = _truth(model)
     n, alpha = model.n if n is None else n, model.alpha if alpha is None else alpha
-    job = _Job(n, alpha, episodes, seed, actions, truth)
+    job = _Job(n, alpha, episodes, seed, actions)
     report = progress or (lambda done, total: None)
 
     # Run 0 stays in this process, since its table is wanted and might not be picklable.
     first, rows = job.start(model, 0), []
     path: list[State] = []
-    for score in job.scores(first, path):
+    for score in job.scores(first, truth, path):
         rows.append(score)
         if 100 * len(rows) % episodes < 100:  # a hundred times in all
             report(len(rows), runs * episodes)

@@ -151,10 +151,10 @@ def _key(learner: NStepLearner, state: State, action: Action) -> Key:
         state = 3 * (env.size + 1) // 4
     elif state is None:
         state = env.reset(np.random.default_rng(0))
-    elif len(env.states()) and state not in env.states():
+    elif (listed := list(env.states())) and state not in listed:
         raise InputError(
             f"{state!r} is not a non-terminal state of {type(env).__name__}. "
-            f"Its states run from {env.states()[0]!r} to {env.states()[-1]!r}."
+            f"Its states run from {listed[0]!r} to {listed[-1]!r}."
         )
     if learner.values.holds == "V":
         if action is not None:

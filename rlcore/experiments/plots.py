@@ -103,20 +103,25 @@ def plot_curves(results: Sequence[Curves], path: str | Path, names: Sequence[str
         return figure
     note = f"Mean of {runs:,} runs. Bands are ± one standard error." if runs > 1 else "One run."
     with slide(path, title, note) as figure:
-        with_grids = isinstance(env, GridWorld) and len(results) <= MOST_GRIDS
-        rows = figure.add_gridspec(1 + with_grids, 1, height_ratios=[6, 5][: 1 + with_grids])
-        _draw_curves(figure.add_subfigure(rows[0], facecolor="none"), results, names)
-        if isinstance(env, GridWorld) and with_grids:
-            bottom = figure.add_subfigure(rows[1], facecolor="none")
-            _draw_grids(bottom, env, results, names, with_path=False)
+        if isinstance(env, GridWorld) and len(results) <= MOST_GRIDS:
+            beside = len(results) == 1  # one grid goes beside the curves, and several under them
+            halves = figure.add_gridspec(*((1, 2) if beside else (2, 1)))
+            curves, grids = (figure.add_subfigure(halves[i], facecolor="none") for i in (0, 1))
+            _draw_curves(curves, results, names, across=1 if beside else 3)
+            _draw_grids(grids, env, results, names, with_path=False)
+        else:
+            whole = figure.add_subfigure(figure.add_gridspec()[0], facecolor="none")
+            _draw_curves(whole, results, names, across=3)
     return figure
 
 
-def _draw_curves(figure: SubFigure, results: Sequence[Curves], names: list[str]) -> None:
+def _draw_curves(
+    figure: SubFigure, results: Sequence[Curves], names: list[str], across: int
+) -> None:
     env = results[0].learner.env
     shown = measures(results)
     on_a_line = isinstance(env, RandomWalk) and all(r.learner.values.holds == "V" for r in results)
-    panels = _panels(figure, len(shown) + on_a_line, across=3)
+    panels = _panels(figure, len(shown) + on_a_line, across)
     for axes, (measure, curves) in zip(panels, shown.items(), strict=False):
         for i, scores in curves.items():
             blocks, mean, stderr = in_blocks(scores, MOST_POINTS)
@@ -130,8 +135,8 @@ def _draw_curves(figure: SubFigure, results: Sequence[Curves], names: list[str])
         _draw_walk(panels[-1], results)
     if len(results) > 1:
         lines = [panels[0].plot([], [], **pen(i))[0] for i in range(len(results))]
-        across = max(1, 100 // (8 + max(map(len, names))))
-        figure.legend(lines, names, loc="outside lower center", ncols=across)
+        abreast = max(1, 100 // (8 + max(map(len, names))))
+        figure.legend(lines, names, loc="outside lower center", ncols=abreast)
 
 
 def _fit_scale(axes: Axes) -> None:
@@ -178,12 +183,13 @@ def _draw_grids(
         axes.set_title(name, size=17 if len(name) * len(panels) < 75 else 12)
     what = " or ".join(sorted({"V" if table.holds == "V" else "max Q" for table in tables}))
     run = " of run 0" * (len(results[0].returns) > 1)
-    figure.colorbar(image, ax=panels, shrink=0.7, aspect=14, pad=0.02, label=f"Final {what}{run}")
+    figure.colorbar(image, ax=panels, shrink=0.6, aspect=16, pad=0.02, label=f"Final {what}{run}")
 
 
 def plot_dial(result: Dial, path: str | Path) -> Figure:
     """One visit's target at each n, and the bias² and variance of all visits' targets."""
-    entry = f"{result.learner.values.holds}({str(result.key).strip('()')})"
+    parts = result.key if isinstance(result.key, tuple) else [result.key]
+    entry = f"{result.learner.values.holds}({', '.join(map(str, parts))})"
     title = f"From one step to Monte Carlo: the target for {entry}"
     places = np.arange(len(result.n))
     note = "This is the error of one target from a frozen table, and not the speed of learning."
@@ -199,6 +205,7 @@ def plot_dial(result: Dial, path: str | Path) -> Figure:
         many.bar(places, result.variance, bottom=result.bias**2, color=COLOURS[5], label="variance")
         many.set_title(f"Its mean squared error, over {len(result.targets):,} visits")
         many.grid(False, axis="x")
+        many.set_ylim(0, 1.2 * result.mse.max() or 1)  # room for the legend
         for axes in (one, many):
             axes.set_xticks(places, map(_n, result.n), size=min(16, 160 / len(places)))
             axes.set_xlabel("n (∞ is Monte Carlo)")

@@ -29,6 +29,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.formatter.useoffset": False,
     "grid.color": "#e8e8e8",
     "axes.axisbelow": True,
     "lines.linewidth": 2.5,
@@ -65,7 +66,7 @@ def slide(path: str | Path, title: str, note: str = "", height: float = 7.2) -> 
         figure = Figure(figsize=(12.8, height), dpi=150)
         figure.suptitle(title, size=max(11, min(20, 1500 // len(title))))
         figure.text(0.99, 0.01, note, ha="right", va="bottom", size=12, color="#666666")
-        figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08, rect=(0, 0.03, 1, 0.96))
+        figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08, rect=(0, 0.04, 1, 0.95))
         yield figure
         undated = {"Date": None} if str(path).lower().endswith(".svg") else None
         try:

@@ -6,7 +6,7 @@ import copy
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -54,7 +54,8 @@ ENDS = Rule(
 )
 LISTED = Rule(
     "states() lists every non-terminal state, or none.",
-    "a range that stops one short, or a terminal state reached without terminated=True.",
+    "a generator, a range that stops one short, or a terminal state that is reached without "
+    "terminated=True.",
 )
 MODEL = Rule(
     "transitions(state, action) lists (probability, Outcome) pairs whose probabilities total 1.",
@@ -87,7 +88,8 @@ def check_environment(original: Environment, max_steps: int | None) -> None:
             if first != second:
                 raise rule.broken(env, f"step {t} was {_told(first)}, but {when}, {_told(second)}.")
 
-    listed = dict.fromkeys(LISTED.call(env, "states()", lambda: list(env.states())))
+    LISTED.call(env, "len(states())", lambda: len(env.states()))
+    listed = LISTED.call(env, "states()", dict.fromkeys, env.states())
     for state in (step.state for step in steps if listed or env.has_model):
         if state not in listed:
             raise LISTED.broken(env, f"an episode went on from {state!r}, which is not listed.")
@@ -124,7 +126,7 @@ def wander(env: Environment, rng: Generator, limit: float) -> Iterator[Taken]:
 def _actions(env: Environment, state: State) -> list[Action]:
     call = f"actions({state!r})"
     given: Any = ACTIONS.call(env, call, env.actions, state)
-    ordered = hasattr(given, "__len__") and not isinstance(given, Set | Mapping)
+    ordered = hasattr(given, "__len__") and not isinstance(given, set | frozenset)
     if not (ordered and 0 < len(given) == len(ACTIONS.call(env, call, set, given))):
         raise ACTIONS.broken(env, f"{call} gave {given!r}.")
     return list(given)

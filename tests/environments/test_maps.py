@@ -80,6 +80,8 @@ def test_a_map_as_people_save_it_gives_the_same_world(typed, tmp_path):
         ("SG\nwind = 1", "line 2: wind needs a whole number for each of the 2 columns"),
         ("SG\nwind = 0 0.5", "line 2: wind needs a whole number"),
         ("step = 1", "has no rows"),
+        (["S.G"], "this is a list"),
+        pytest.param("\n" * 6_000_000, "far too long", id="too long"),
         pytest.param("SG" + "." * 250_000, "more than the 250,000 cells", id="too large"),
     ],
 )

@@ -1,7 +1,14 @@
 import pytest
 from numpy.random import default_rng
 
-from rlcore import InputError, Outcome, TableEnvironment, UniformPolicy, true_values
+from rlcore import (
+    InputError,
+    ModelEnvironment,
+    Outcome,
+    TableEnvironment,
+    UniformPolicy,
+    true_values,
+)
 
 
 def test_values_match_hand_arithmetic():
@@ -45,3 +52,22 @@ def test_the_start_and_a_tuple_for_the_terminal_state_can_be_named():
 def test_a_faulty_table_gets_its_cause(rows, settings, message):
     with pytest.raises(InputError, match=message):
         TableEnvironment(rows, **settings)
+
+
+def test_a_model_environment_needs_no_call_to_its_parents_constructor():
+    class Countdown(ModelEnvironment):
+        def __init__(self, start):
+            self.start = start
+
+        def states(self):
+            return range(1, self.start + 1)
+
+        def actions(self, state):
+            return ["tick"]
+
+        def transitions(self, state, action):
+            return [(1, Outcome(state - 1, 2, terminated=state == 1))]
+
+    env, rng = Countdown(3), default_rng(0)
+    assert true_values(env, UniformPolicy(env)) == {1: 2, 2: 4, 3: 6}
+    assert (env.reset(rng), env.step("tick", rng)) == (3, Outcome(2, 2))

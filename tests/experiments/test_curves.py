@@ -1,5 +1,6 @@
 import math
-from concurrent.futures import ThreadPoolExecutor
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -125,3 +126,16 @@ def test_a_legend_says_what_differs_and_never_repeats_itself():
         "NStepSarsa, α = 1",
     ]
     assert named({}, {"gamma": 0.5}) == ["NStepTD, n = 4 (#1)", "NStepTD, n = 4 (#2)"]
+
+
+def test_a_new_process_can_train_in_a_world_whose_states_are_the_users_own_class(tmp_path):
+    (tmp_path / "world.py").write_text(
+        "import enum, rlcore\n"
+        "Place = enum.Enum('Place', 'A')\n"
+        "env = rlcore.TableEnvironment([(Place.A, 0, Place.A, 1), (Place.A, 1, 'end', 0)])\n",
+        encoding="utf-8",
+    )
+    recipe = Recipe(env=str(tmp_path / "world.py"))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        spawned = train(recipe, runs=3, episodes=3, executor=executor)
+    assert (spawned.errors == train(recipe, runs=3, episodes=3).errors).all()

@@ -82,6 +82,7 @@ def test_the_policies_and_tables_that_ship_pass_and_are_left_as_they_were():
 def test_correct_environments_pass_though_they_are_slow_to_end():
     check(Coin())
     check(ModelledCoin())
+    check(altered(Coin, actions=lambda self, state: {"flip": 1, "wait": 0}.keys())())
     check(RandomWalk(2001))
     check(altered(Coin, step=endless)(), max_steps=10)
 
@@ -102,6 +103,7 @@ def test_correct_environments_pass_though_they_are_slow_to_end():
         ("FORGETS", {"reset": forgetful_reset}, "once it had been used"),
         ("NO_RNG", {"uses_rng": False}, "drawn from"),
         ("LISTED", {"states": lambda self: [0]}, "went on from 1"),
+        ("LISTED", {"states": lambda self: iter([0, 1])}, "has no len"),
         ("MODEL", {"transitions": lambda *_: [(0.9, Outcome(0, -1))]}, "total 1"),
         ("AGREES", {"chance": 0.6}, "probability 0.6, but it came"),
         ("AGREES", {"chance": 1.0}, "a step was 'flip'"),
