@@ -45,7 +45,7 @@ def test_a_grids_true_values_follow_the_learned_ones():
 
 @pytest.mark.parametrize("command", ["train --runs 2 --episodes 2 -n 1,inf", "dial --episodes 9"])
 def test_a_stream_that_cannot_encode_greek_gets_words(command):
-    output = run(command, charset="cp1252")
+    output = run(command, charset="ascii")
     assert "gamma = 1" in output and "\\" not in output
 
 
