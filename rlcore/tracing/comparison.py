@@ -16,7 +16,7 @@ from rlcore.experiments.script import scripted
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tracing import formulas, narration, text
-from rlcore.tracing.explanation import Explanation
+from rlcore.tracing.explanation import Explanation, as_float
 from rlcore.tracing.following import Call, Moment, follow
 from rlcore.tracing.output import Output
 from rlcore.tracing.probes import Snapshot
@@ -110,10 +110,11 @@ class _Referee:
         """Both explanations, if the two updates would differ by more than rounding."""
         rival, values, window = self.rival, self.learner.values, call.window
         before = Snapshot(rival, values)
-        target, weight = rival.estimate(window, values), rival.weight(window)
-        if not all(validation.is_number(x) and not math.isnan(x) for x in (target, weight)):
+        results = rival.estimate(window, values), rival.weight(window)
+        target, weight = map(as_float, results)
+        if math.isnan(target) or math.isnan(weight):
             episode = self.learner.episodes_begun - 1
-            fault = faults.bad_update(episode, call.key, window, values, target, weight)
+            fault = faults.bad_update(episode, call.key, window, values, *results)
             raise ContractError(f"{narration.name(rival)}: {fault}")
         old = values[call.key]
         scale = max(abs(call.target), abs(old), *map(abs, window.rewards)) * max(

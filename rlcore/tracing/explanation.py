@@ -16,7 +16,6 @@ from rlcore.return_estimator import ReturnEstimator
 from rlcore.tracing.coefficients import agrees, coefficients
 from rlcore.tracing.probes import Overlay, Snapshot
 from rlcore.tracing.text import entry, printable
-from rlcore.validation import is_number
 from rlcore.value_table import Key
 from rlcore.window import Window, snapshot
 
@@ -68,6 +67,14 @@ class Explanation:
         return cls(**{**data, "terms": terms})
 
 
+def as_float(result: Any) -> float:
+    """An estimator's result, which may be numpy's, as a float. NaN if it is not a number."""
+    try:
+        return float(result + 0.0)
+    except (TypeError, ValueError):
+        return math.nan
+
+
 def explain(estimator: ReturnEstimator, window: Window, values: Any) -> Explanation:
     """Call `estimate` and `weight` once, as the learner would, and explain what they gave.
 
@@ -79,7 +86,7 @@ def explain(estimator: ReturnEstimator, window: Window, values: Any) -> Explanat
     before = Snapshot(estimator, values)
     target, weight = estimator.estimate(window, values), estimator.weight(window)
     for method, result in (("estimate", target), ("weight", weight)):
-        if not is_number(result):
+        if math.isnan(as_float(result)) and not isinstance(result, float):
             raise ContractError(f"{method}() must give a number, but it gave {result!r}.")
     return explain_call(before, window, values, target, weight)
 

@@ -46,9 +46,10 @@ def as_html(lines: Iterable[str]) -> Iterator[str]:
     first = next(lines)
     yield '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">'
     yield f'<meta name="color-scheme" content="light dark">\n<title>{_title(first)}</title>'
+    yield '<body style="background: Canvas; color: CanvasText">'
     yield f'<pre style="font: {FONT_SIZE}px/{ROW}px {FONTS}; margin: 1em">'
     yield from (_ascii(_html_line(line)) for line in chain([first], lines))
-    yield "</pre>\n</html>"
+    yield "</pre>\n</body>\n</html>"
 
 
 def as_svg(lines: Iterable[str]) -> Iterator[str]:

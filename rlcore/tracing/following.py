@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -10,9 +11,8 @@ import attrs
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tracing.explanation import Explanation, explain_call
+from rlcore.tracing.explanation import Explanation, as_float, explain_call
 from rlcore.tracing.probes import Snapshot
-from rlcore.validation import is_number
 from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window
 
@@ -72,10 +72,11 @@ class _Watched(ReturnEstimator):
 
     def weight(self, window: Window) -> float:
         weight, self.note = self._inner.weight(window), None
-        if is_number(self._target) and is_number(weight):  # or the learner is about to object
+        numbers = as_float(self._target), as_float(weight)
+        if all(map(math.isfinite, numbers)):  # or else the learner is about to object
             state = window.states[0]
             key = (state, window.actions[0]) if self.learns == "Q" else state
-            self.note = self._take_note(Call(self._before, window, key, self._target, weight))
+            self.note = self._take_note(Call(self._before, window, key, *numbers))
         return weight
 
 

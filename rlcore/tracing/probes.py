@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from rlcore.environment import Action, Environment, State
+from rlcore.learner import NStepLearner
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.value_table import Key, ValueTable
@@ -95,7 +96,7 @@ class Snapshot:
         outside = [read() for read, _ in self._places]
         held = [*vars(estimator).values(), *outside]
         #: The other parts of the run that it holds. They are not its memory, and are not copied.
-        self._parts = [x for x in held if isinstance(x, Environment | Policy | ModuleType)]
+        self._parts = [x for x in held if isinstance(x, Environment | Policy | NStepLearner)]
         plain = not _has_slots(cls) and all(type(x) in _UNCHANGING for x in held)
         self._copier: Callable[[Any, dict[int, Any]], Any] = _shallow if plain else copy.deepcopy
         #: Why no copy could be made, if none could.
@@ -194,8 +195,9 @@ def _places(cls: type) -> list[_Place]:
         elif not isinstance(value, _CODE) and not hasattr(value, "__get__"):
             places.append((read, write))
 
-    for owner in cls.__mro__[: cls.__mro__.index(ReturnEstimator)]:
-        for name in () if _is_ours(owner) else vars(owner):
+    for owner in cls.__mro__:
+        library = owner is ReturnEstimator or owner.__module__ in sys.stdlib_module_names
+        for name in () if library or _is_ours(owner) else vars(owner):
             if not name.startswith(("__", "_abc")) or callable(vars(owner)[name]):
                 read = partial(vars(owner).get, name)
                 consider(read, partial(setattr, owner, name), owner.__module__)

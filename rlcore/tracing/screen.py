@@ -10,7 +10,6 @@ import attrs
 from rlcore import exact
 from rlcore.environments.grid import GridWorld
 from rlcore.environments.random_walk import RandomWalk
-from rlcore.errors import RLCoreError
 from rlcore.events import Step
 from rlcore.experiments import runs
 from rlcore.learner import NStepLearner
@@ -40,7 +39,7 @@ def exact_values(learner: NStepLearner) -> tuple[str, Mapping[Key, float]]:
             return "optimal", solve(learner.env, learner.gamma)
         truth = runs.Truth.of(learner)
         return "true", dict(zip(truth.keys, truth.values.tolist(), strict=True))
-    except (RLCoreError, TypeError):  # no model, no end, or parts that cannot be copied
+    except Exception:  # no model, no end, or a policy that fails in a state it may never meet
         return "", {}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 
@@ -72,6 +73,7 @@ class Stepper:
         while True:
             self._draw(bold(self._message) if self._message else muted(FOOTER))
             self._message = ""
+            gc.freeze()  # or the collector goes through the whole history, and a key has to wait
             key = self._terminal.key()
             if key in ("q", "Q", "\x04"):
                 return

@@ -3,6 +3,7 @@ import json
 import math
 import xml.etree.ElementTree as ElementTree
 
+import numpy as np
 import pytest
 
 import rlcore
@@ -66,6 +67,22 @@ def test_tracing_changes_no_value_and_no_draw(name):
     alone.train(3)
     assert watched.estimator is estimator and watched.train(2) == alone.train(2)
     assert dict(watched.values.items()) == dict(alone.values.items())
+
+
+def test_a_target_may_be_a_numpy_array_and_the_estimator_may_name_its_learner():
+    class Mine(rlcore.NStepTD):
+        def estimate(self, window, values):
+            tail = learner.gamma * values[window.states[-1]]
+            return np.where(window.terminated, window.rewards[0], window.rewards[0] + tail)
+
+    learner = walk(n=1)
+    learner.estimator = Mine()
+    found = updates(learner, actions="rrr")
+    assert [[term["coefficient"] for term in u["terms"]] for u in found] == [
+        [1, 0.5],
+        [1, 0.5],
+        [1],
+    ]
 
 
 def test_a_policy_that_counts_its_calls_is_not_asked_by_probes():
