@@ -34,7 +34,7 @@ MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 class WindyWorld(Environment):
     def __init__(
         self,
-        wind: tuple[int, ...] = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0),  # one number for each column
+        wind: tuple[int, ...] = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0),  # for each column, 0 or more
         rows: int = 7,
         start: Cell = (3, 0),
         goal: Cell = (3, 7),

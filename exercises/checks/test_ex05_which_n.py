@@ -68,7 +68,16 @@ def test_several_runs(answer, **case):
     return mean_scores(answer, **case)
 
 
-@check(points=2, draw=partial(draw, runs=2, grid=True))
+SMALL = {"size": 2, "ns": [1], "alphas": [0.1], "walks_of_each_run": [[[1, 2, 1, 0], [1, 2, 3]]]}
+LARGE = [
+    {**SMALL, "ns": list(range(1, 12))},
+    {**SMALL, "alphas": [k / 20 for k in range(1, 12)]},
+    {**SMALL, "walks_of_each_run": [[[1, 0]] * 10 + [[1, 2, 3]]]},
+    {**SMALL, "walks_of_each_run": [[[1, 0]]] * 10 + [[[1, 2, 3]]]},
+]
+
+
+@check(points=2, cases=LARGE, draw=partial(draw, runs=2, grid=True))
 def test_shared_walks(answer, **case):
     """Every setting learns from the same walks, on a table of its own"""
     return mean_scores(answer, **case)

@@ -10,7 +10,7 @@ ACTIONS = ["left", "right"]
 
 
 def write(rng, size):
-    states = list("ABCDEFGHI"[: size + 1])
+    states = list("ABCDEFGHIJKL"[: size + 1 + size // 2])
     actions = ["left", "right", "up"][: 2 + size // 5]
     entry = (rng.choice(states), rng.choice(actions), rng.randint(1, 99) / 4)
     return {"states": states, "actions": actions, "write": entry}
@@ -57,7 +57,7 @@ def episode(rng, size, epsilon, varied):
         "Q": {state: {action: float(next(numbers)) for action in ACTIONS} for state in "AB"},
         "choose_gives": [*rng.sample(ACTIONS, 2), *draws] if varied else draws[:1],
         "epsilon_of_b": epsilon,
-        "pi": {"left": 0.5, "right": 0.5} if epsilon == 1 else {"left": 0.4, "right": 0.6},
+        "pi": {"A": {"left": 0.4, "right": 0.6}, "B": {"left": 0.7, "right": 0.3}},
         "n": n,
         "alpha": 0.5,
         "gamma": 0.5 if size < 4 else 0.9,
@@ -66,16 +66,16 @@ def episode(rng, size, epsilon, varied):
 
 def learned(answer, states, rewards, Q, choose_gives, epsilon_of_b, pi, n, alpha, gamma):
     env, draws = Script(states, rewards), cycle(choose_gives)
-    Q["end"] = dict.fromkeys(ACTIONS, 7.0)
+    Q["end"], pi["end"] = dict.fromkeys(ACTIONS, 7.0), pi["A"]
 
     def b(state, action):
         best = [a for a in ACTIONS if Q[state][a] > max(Q[state].values()) - 1e-9]
         return epsilon_of_b / 2 + (1 - epsilon_of_b) * (action in best) / len(best)
 
     answer.learn_episode(
-        env, Q, lambda state: next(draws), b, lambda state, a: pi[a], n, alpha, gamma, None
+        env, Q, lambda state: next(draws), b, lambda state, a: pi[state][a], n, alpha, gamma, None
     )
-    return {"actions taken": env.taken, "Q": {state: Q[state] for state in "AB"}}
+    return {"actions taken": env.taken, "Q": {state: Q[state] for state in pi if state != "end"}}
 
 
 @check(points=3, draw=partial(episode, epsilon=1.0, varied=True))
@@ -84,7 +84,20 @@ def test_second(answer, **case):
     return learned(answer, **case)
 
 
-@check(points=3, draw=partial(episode, epsilon=0.8, varied=False))
+ONE_STATE = {
+    "states": ["A", "A", "A", "end"],
+    "rewards": [8.0, 0.0, 0.0],
+    "Q": {"A": {"left": 0.0, "right": 1.0}},
+    "choose_gives": ["left"],
+    "epsilon_of_b": 0.5,
+    "pi": {"A": {"left": 0.25, "right": 0.75}},
+    "n": 2,
+    "alpha": 0.5,
+    "gamma": 0.5,
+}
+
+
+@check(points=3, cases=[ONE_STATE], draw=partial(episode, epsilon=0.8, varied=False))
 def test_third(answer, **case):
     """The third mistake is mended"""
     return learned(answer, **case)

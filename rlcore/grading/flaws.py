@@ -70,16 +70,16 @@ def _best_tail(run: Run, w: Unrolled) -> tuple[float, float]:
     return run(w._replace(values=[*w.values[:-1], best]))
 
 
-def _followed_by_behavior(run: Run, w: Unrolled) -> tuple[float, float]:
+def _followed_by_behavior(at_the_tail: bool, run: Run, w: Unrolled) -> tuple[float, float]:
     policy = list(w.policy)
-    for k in range(1, w.steps):
+    for k in range(1, w.steps + at_the_tail):
         policy[k] = {**policy[k], w.actions[k]: w.behavior_probs[k]}
     return run(w._replace(policy=policy))
 
 
-def _taken_action_twice(run: Run, w: Unrolled) -> tuple[float, float]:
-    rewards = list(w.rewards)
-    for k in range(1, min(w.steps, len(rewards) + 1)):
+def _taken_action_twice(at_the_tail: bool, run: Run, w: Unrolled) -> tuple[float, float]:
+    rewards = [*w.rewards, 0.0][: w.steps]
+    for k in range(1, w.steps + (at_the_tail and not w.terminated)):
         rewards[k - 1] += w.gamma * w.policy[k][w.actions[k]] * w.values[k][w.actions[k]]
     return run(w._replace(rewards=rewards))
 
@@ -140,8 +140,8 @@ _FORMS: dict[str, tuple[str, list[Flaw]]] = {
     ),
     "bootstrap-undiscounted": ("tail", [_scaled(lambda w, k: w.gamma**-k)]),
     "no-bootstrap": ("tail", [_scaled(lambda w, k: k < w.steps), _scaled(lambda w, k: k == 0)]),
-    "expectation-under-behavior": ("", [_followed_by_behavior]),
-    "taken-action-left-in-leaves": ("", [_taken_action_twice]),
+    "expectation-under-behavior": ("", [partial(_followed_by_behavior, x) for x in (False, True)]),
+    "taken-action-left-in-leaves": ("", [partial(_taken_action_twice, x) for x in (False, True)]),
     "control-variate-missing": ("tail", [_scaled(lambda w, k: k == w.steps)]),
     "ratio-missing": ("last first", [_ratios(lambda w: [1.0] * len(w.ratios))]),
     "ratio-stops-early": (

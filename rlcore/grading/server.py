@@ -10,6 +10,7 @@ import socket
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from rlcore.grading.child import Child
 from rlcore.grading.runner import kill
@@ -25,29 +26,31 @@ def main(control_fd: str, confine: str) -> None:
         child.run(Path.cwd())
     control = socket.socket(fileno=int(control_fd))
     gc.freeze()  # or else a child's first collection would copy every page
-    while True:
-        scratch, pipes, _, _ = socket.recv_fds(control, 4096, 2)
-        if not scratch:
-            return
-        pid = os.fork()
-        if pid == 0:
+    with suppress(OSError):  # the Runner has ended in mid-conversation
+        while True:
+            scratch, pipes, _, _ = socket.recv_fds(control, 4096, 2)
+            if not scratch:
+                return
+            pid = os.fork()
+            if pid == 0:
+                _become(child, Path(os.fsdecode(scratch)), pipes, control)
             try:
-                control.close()
-                os.setsid()
-                for target, pipe in enumerate(pipes):
-                    os.dup2(pipe, target)
+                for pipe in pipes:
                     os.close(pipe)
-                child.run(Path(os.fsdecode(scratch)))
+                control.sendall(b"%d" % pid)
+                control.recv(1)  # until the Runner has finished with the child, or has ended
             finally:
-                os._exit(1)
-        for pipe in pipes:
+                kill(pid)
+            control.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+
+
+def _become(child: Child, scratch: Path, pipes: list[int], control: socket.socket) -> NoReturn:
+    try:
+        control.close()
+        os.setsid()
+        for target, pipe in enumerate(pipes):
+            os.dup2(pipe, target)
             os.close(pipe)
-        with suppress(OSError):
-            control.sendall(b"%d" % pid)
-            control.recv(1)  # until the Runner has finished with the child, or has itself ended
-        kill(pid)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        try:
-            control.sendall(b"%d" % status)
-        except OSError:
-            return
+        child.run(scratch)
+    finally:
+        os._exit(1)

@@ -12,7 +12,7 @@ def episode(rng, steps, terminated=True, truncated=False, revisits=False):
     states = [rng.choice("ABCD") if revisits else "ABCDEFGHIJKLMNOP"[t] for t in range(steps + 1)]
     return {
         "states": [*states[:-1], "end"] if terminated else states,
-        "rewards": rng.sample(NUMBERS, steps),
+        "rewards": [x / (1 if steps < 5 else 4) for x in rng.sample(NUMBERS, steps)],
         "terminated": terminated,
         "truncated": truncated or not terminated,
     }
@@ -57,7 +57,7 @@ def test_lag(answer, **case):
 
 def flush(rng, size):
     n = (2, 2, 3, 4, 3, 6, 4, 50)[size - 1]
-    steps = (2, 1, 4, 2, 3, 4, 7, 9)[size - 1]
+    steps = (2, 1, 4, 2, 3, 4, 7, 13)[size - 1]
     return case(rng, size, n, [episode(rng, steps)])
 
 
@@ -82,8 +82,10 @@ def test_endings(answer, **case):
 
 def several_episodes(rng, size):
     episodes = [
-        episode(rng, rng.randint(1, size + 1), size < 3 or rng.random() < 0.6, revisits=True)
-        for _ in range(2 + size // 4)
+        episode(
+            rng, rng.randint(1, min(size, 6) + 1), size < 3 or rng.random() < 0.6, revisits=True
+        )
+        for _ in range((2, 2, 2, 3, 3, 3, 4, 11)[size - 1])
     ]
     drawn = case(rng, size, (2, 2, 3, 1, 4, 2, 3, 5)[size - 1], episodes, end_value=None)
     return {**drawn, "gamma": 1.0, "alpha": 1.0} if size == 6 else drawn

@@ -62,7 +62,10 @@ def test_greedy(answer, epsilon, Q):
 
 @check(
     points=3,
-    cases=[{"epsilon": 1.0, "Q": {"A": {"left": 1.0, "right": 2.0, "up": 0.0}}}],
+    cases=[
+        {"epsilon": 1.0, "Q": {"A": {"left": 1.0, "right": 2.0, "up": 0.0}}},
+        {"epsilon": 0.6, "Q": {"A": {action: action / 1000 for action in range(12)}}},
+    ],
     draw=lambda rng, size: {"epsilon": epsilon(rng), "Q": {"A": row(rng, size)}},
 )
 def test_exploring(answer, epsilon, Q):

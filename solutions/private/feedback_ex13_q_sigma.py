@@ -16,9 +16,13 @@ HINTS = [
 STEP = "expected + c * surprise"
 # At the last state of an unfinished window, most people write the expected value out by itself.
 INSIDE = "expected if k == len(rewards) else"
+# Tree backup's part is whole, but sampling's is just ρ G.
+HALF = "c * G + (1 - self.sigma) * (expected - pi[actions[k]] * values[states[k], actions[k]])"
 
 MISTAKES = [
     Mistake("control-variate-missing", edits={STEP: "c * G"}, parts="tail"),
+    Mistake("control-variate-missing", edits={STEP: HALF}, parts="tail"),
+    Mistake("control-variate-missing", edits={STEP: f"{INSIDE} {HALF}"}, parts="tail"),
     Mistake("taken-action-left-in-leaves", edits={STEP: "expected + c * G"}),
     Mistake("taken-action-left-in-leaves", edits={STEP: f"{INSIDE} expected + c * G"}),
     Mistake(

@@ -269,6 +269,10 @@ WRONG = {
                 "expectation-under-behavior",
                 {"share": "w.behavior_probs[k]", "rest": "V - pi[a] * Q[s, a]"},
             ),
+            (
+                "taken-action-left-in-leaves",
+                {"rest": "V", "leaves": "(V + pi[w.actions[k]] * Q[s, w.actions[k]])"},
+            ),
         ],
     ),
     13: (
@@ -277,6 +281,7 @@ WRONG = {
             *IN_BACKUP,
             ("expectation-under-behavior", {"share": "w.behavior_probs[k]"}),
             ("control-variate-missing", {"rest": "0"}),
+            ("control-variate-missing", {"rest": "(1 - self.sigma) * (V - pi[a] * Q[s, a])"}),
         ],
     ),
     14: (
