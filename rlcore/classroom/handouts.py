@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from rlcore.classroom.archives import folder_files
 from rlcore.classroom.installation import TEMPLATES, build_wheel
 from rlcore.classroom.notebooks import write_notebook
 from rlcore.classroom.writing import make_folder
@@ -21,6 +19,9 @@ NOTEBOOK = "exercises.ipynb"
 FORMAT = 1
 
 _MANIFEST = ".handout.json"
+_LEFT_ALONE = (".git", ".venv")
+# What trying out a handout leaves behind, which may be the bytecode of an answer.
+_DISPOSABLE = {_MANIFEST, "__pycache__", ".pytest_cache", ".rlcore-hints.json", ".DS_Store"}
 
 
 def handout_files(course: Course, *, notebook: bool) -> dict[str, bytes]:
@@ -61,33 +62,31 @@ def _how_it_is_graded(exercises: Sequence[Exercise]) -> str:
     return text
 
 
-def check_replaceable(folder: Path) -> None:
-    """Refuse a folder that holds anything but an earlier handout, just as it was written."""
-    if not folder.exists():
-        return
+def replaceable(folder: Path) -> list[Path]:
+    """The files of an earlier handout in `folder`. Anything else there is refused."""
     try:
         written = json.loads((folder / _MANIFEST).read_bytes())["files"]
     except (OSError, ValueError, KeyError):
         written = {}
-    for file in folder_files(folder):
-        if not file.name.startswith(".") and (
-            file.path not in written or written[file.path] != _digest(folder / file.path)
-        ):
+    files = []
+    for path in filter(Path.is_file, folder.rglob("*")):
+        name = path.relative_to(folder)
+        if name.parts[0].startswith(_LEFT_ALONE):
+            continue
+        if _DISPOSABLE.isdisjoint(name.parts) and written.get(name.as_posix()) != _digest(path):
             raise InputError(
-                f"{folder / file.path} is not part of an untouched handout. It would be lost, or "
-                "go out to students. Move it away, or give --out a new folder."
+                f"{path} is not part of an untouched handout. It would be lost, or go out to "
+                "students. Move it away, or give --out a new folder."
             )
+        files.append(path)
+    return files
 
 
 def write_handout(folder: Path, files: Mapping[str, bytes]) -> None:
     """Put `files` in `folder`, in place of any earlier handout."""
-    check_replaceable(folder)
+    for path in replaceable(folder):
+        path.unlink()
     make_folder(folder)
-    for file in list(folder_files(folder)):
-        if not file.name.startswith("."):
-            (folder / file.path).unlink()
-    for cache in [*folder.glob("__pycache__"), *folder.glob("checks/__pycache__")]:
-        shutil.rmtree(cache)  # it may hold the bytecode of an answer that was tried out here
     for name, data in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)

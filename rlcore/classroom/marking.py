@@ -52,7 +52,7 @@ def mark_class(
 ) -> Iterator[Marks]:
     """Each task's marks as it is finished, by when its results and its page are in `outputs`.
 
-    Only a few tasks are drawn ahead of the workers, so memory does not grow with the class.
+    Only a few tasks are drawn ahead of the workers, so few students' files are ever in memory.
     """
     grader = _digest(str(guarded).encode(), *package_files().values())
     versions = {ex.stem: _digest(grader.encode(), ex.to_json().encode()) for ex in exercises}

@@ -33,7 +33,7 @@ def chosen_course(folder: Path | None, only: str, doing: str) -> Course:
     """Load the course, and say what is being done with it."""
     course = load_course(folder, filter(str.strip, only.split(",")))
     count = f"{len(course.stems)} exercise{'s' * (len(course.stems) > 1)}"
-    click.echo(f"{doing} {count} of {folder or 'the built-in course'}.")
+    click.echo(f"{doing} {count} of {folder.resolve().name if folder else 'the built-in course'}.")
     if not course.has_solutions:
         click.echo(
             "This copy has no solutions, only their recorded results, which students have too. So "

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rlcore.classroom.gradescope import autograder_zip
-from rlcore.classroom.handouts import NOTEBOOK, check_replaceable, handout_files, write_handout
+from rlcore.classroom.handouts import NOTEBOOK, handout_files, replaceable, write_handout
 from rlcore.classroom.marking import secret_exercises
 from rlcore.cli.courses import chosen_course, course_options, secret_seed
 from rlcore.errors import InputError
@@ -36,7 +36,7 @@ def command(
     course = chosen_course(course_folder, only, "Writing a handout of")
     if course.folder.resolve().is_relative_to(out.resolve()):
         raise InputError(f"{out} holds the course itself. Give --out a folder of its own.")
-    check_replaceable(out)
+    replaceable(out)  # refuse now, not after the proof
     with Runner() as runner:
         course.prove(runner)
     proved = "Every solution earns full marks, and every" if course.has_solutions else "Every"

@@ -130,7 +130,9 @@ def test_an_untouched_handout_is_replaced_whole_and_a_touched_one_is_kept(built,
     (out / "__pycache__" / "ex2_softmax.pyc").write_bytes(b"an answer that was tried out")
     assert rlcore("handout", "--course", course, "--only", "2", "--out", out).exit_code == 0
     assert [*out.rglob("*ex1*"), *out.rglob("*.ipynb"), *out.rglob("*.pyc")] == []
-    (out / "ex2_softmax.py").write_bytes(b"my work")
-    result = rlcore("handout", "--course", course, "--out", out)
-    assert result.exit_code == 2 and "ex2_softmax.py is not part of" in result.output
-    assert (out / "ex2_softmax.py").read_bytes() == b"my work"
+    for path in (out / ".ex2_softmax.py.swp", out / "ex2_softmax.py"):
+        path.write_bytes(b"my work")
+        result = rlcore("handout", "--course", course, "--out", out)
+        assert result.exit_code == 2 and f"{path} is not part of" in result.output
+        assert path.read_bytes() == b"my work"
+        path.unlink()
