@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from rlcore import validation
 from rlcore.cli import sweep_report
 from rlcore.cli.options import RunOptions, run_options
 from rlcore.cli.progress import progress_bar
@@ -40,6 +41,7 @@ def command(
         from rlcore.experiments import plots
 
         plots.check_path(plot)
+    validation.whole("runs", runs)
     recipes = options.recipes()
     learners = [recipe() for recipe in recipes]
     metrics = [choose_metric(learner, metric) for learner in learners]  # refuse before any is run
@@ -48,9 +50,9 @@ def command(
     results: list[Sweep] = []
     for recipe, learner, chosen in zip(recipes, learners, metrics, strict=True):
         if format == "text":
-            gap = "\n" if results else ""
-            heading = sweep_report.heading(learner, chosen, runs, options.episodes, recipe.seed)
-            click.echo(gap + heading, options.out)
+            click.echo(file=options.out, nl=bool(results))
+            size = runs, options.episodes, recipe.seed
+            sweep_report.write_heading(learner, chosen, *size, options.out)
         with progress_bar("Sweeping") as progress:
             result = sweep(
                 recipe,

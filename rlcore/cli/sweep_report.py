@@ -9,36 +9,35 @@ import json
 import math
 import os
 import shutil
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 import click
 import numpy as np
 
+from rlcore.cli.reports import describe
 from rlcore.experiments.sweeps import Sweep
 from rlcore.learner import NStepLearner
-from rlcore.loading import label
+from rlcore.tracing.text import Page, count
 
 #: From best to worst. The marks carry the map alone where there is no colour.
 SHADES = list(zip("@#*+=-:.", (226, 148, 77, 36, 30, 24, 60, 54), strict=True))
 MEASURES = {"rms": "RMS error", "return": "return"}
 
 
-def heading(learner: NStepLearner, metric: str, runs: int, episodes: int, seed: int) -> str:
-    """What is being run."""
-    target = "" if learner.on_policy else f", learning about {label(learner.pi)}"
-    limit = f" of at most {learner.max_steps} steps" if learner.max_steps else ""
+def write_heading(
+    learner: NStepLearner, metric: str, runs: int, episodes: int, seed: int, out: TextIO
+) -> None:
+    """Say what is being run."""
+    page = Page(_columns(), out.encoding or "utf-8")
     measure = "RMS error after each episode" if metric == "rms" else "Return per episode"
-    return _wrap(
-        f"Sweep of {label(learner.estimator)} on {label(learner.env)}",
-        f"Following {label(learner.policy)}{target}; gamma = {learner.gamma:g}, seed {seed}.",
-        f"{measure}, averaged over {episodes} episode(s){limit} and {runs} run(s).",
-    )
+    size = f"{count(episodes, 'episode')} and {count(runs, 'run')}"
+    lines = describe("Sweep of", [learner], page)
+    _echo(map(page.spell, lines + page.wrap(f"{measure}, averaged over {size}; seed {seed}.")), out)
 
 
-def _wrap(*paragraphs: str) -> str:
-    return "\n".join(textwrap.fill(text, _columns()) for text in paragraphs)
+def _echo(lines: Iterable[str], out: TextIO) -> None:
+    click.echo("\n".join(lines), out, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def _columns() -> int:
@@ -49,7 +48,7 @@ def write_text(name: str, result: Sweep, out: TextIO) -> None:
     lines = ["", *_best_table(result)]
     if len(result.alpha) > 1 and np.isfinite(result.mean).any():
         lines += ["", *_heat_map(result)]
-    click.echo("\n".join(lines), out, color=False if os.environ.get("NO_COLOR") else None)
+    _echo(lines, out)
 
 
 def _figure(value: float, metric: str) -> str:
@@ -107,7 +106,7 @@ def _heat_map(result: Sweep) -> list[str]:
             lines.append(f"{n:>6}  {''.join(cells)}")
         lines.append(f"{'alpha':>6}  {_axis(alphas[start : start + room], width)}")
     key = [
-        f"{paint(shade, 1)} {sign * limit:.3g}" for shade, limit in zip(shades, limits, strict=True)
+        f"{paint(shade, 1)} {sign * limit:.4g}" for shade, limit in zip(shades, limits, strict=True)
     ]
     lines += ["", f"  {'Up' if sign == 1 else 'Down'} to: " + "  ".join(key[:4])]
     lines += [" " * (9 if sign == 1 else 11) + "  ".join(key[4:])] if key[4:] else []

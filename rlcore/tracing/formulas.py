@@ -24,7 +24,7 @@ def _styled(term: Term, shown: str) -> str:
 @lru_cache(maxsize=1024)
 def _multiplier(factor: float, power: int, digits: int) -> str:
     """What stands before a term's name, its sign included: "+ 0.5·γ²·"."""
-    size = "" if math.isclose(abs(factor), 1) else f"{number(abs(factor), digits)}·"
+    size = "" if (shown := number(abs(factor), digits)) == "1" else f"{shown}·"
     return f"{'−' if factor < 0 else '+'} {size}{text.power('γ', power) + '·' if power else ''}"
 
 
