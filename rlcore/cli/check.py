@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from rlcore.errors import InputError, suggest
+from rlcore.errors import InputError
 from rlcore.grading import feedback
 from rlcore.grading.exercise import Exercise
 from rlcore.grading.judge import grade
@@ -81,11 +81,9 @@ def _check_case(case: str, exercises: Sequence[Exercise]) -> None:
         raise InputError("--case needs one exercise: rlcore check FILE --case CHECK:N.")
     labels = exercises[0].samples(hidden=False)
     if case not in labels:
-        ranges = {label.rpartition(":")[0]: label for label in labels}
-        raise InputError(
-            f"{exercises[0].stem} has no case {case!r}. Each check's cases count from 1. "
-            + suggest(case, ranges.values()).replace("Choose from", "The last ones are")
-        )
+        lasts = {label.rpartition(":")[0]: label for label in labels}
+        choices = ", ".join(f"{name}:1 to {last}" for name, last in lasts.items())
+        raise InputError(f"{exercises[0].stem} has no case {case!r}. Choose from {choices}.")
 
 
 def _watch(

@@ -21,10 +21,15 @@ from os import _exit
 from types import FrameType
 from typing import Any, NoReturn
 
+if sys.platform != "win32":
+    import resource
+
 #: Processor time, so a busy machine does not count against an answer. A slow one gets more.
 CPU_SECONDS, MOST_CPU_SECONDS = 3.0, 15.0
 WAIT_SECONDS = 4.0
-MEMORY_BYTES = 512 * 2**20
+#: The watchdog stops slow growth at the first, while it can still tell the line. The system refuses
+#: anything past the second.
+MEMORY_BYTES, MOST_MEMORY_BYTES = 384 * 2**20, 512 * 2**20
 #: Printing more than either of these is a flood.
 FLOOD_BYTES, FLOOD_LINES = 10 * 2**20, 100_000
 #: How much of what is printed during one call, and in all, is sent to the parent.
@@ -102,9 +107,7 @@ class Guards:
         """The part that must be done before the process is confined."""
         self._reserve = bytes(8 * 2**20)
         if sys.platform != "win32":
-            import resource
-
-            limits = {resource.RLIMIT_DATA: MEMORY_BYTES, resource.RLIMIT_CORE: 0}
+            limits = {resource.RLIMIT_DATA: MOST_MEMORY_BYTES, resource.RLIMIT_CORE: 0}
             for kind, limit in {**limits, resource.RLIMIT_FSIZE: 64 * 2**20}.items():
                 with suppress(ValueError, OSError):  # it is lower already, or macOS refuses
                     resource.setrlimit(kind, (limit, limit))
@@ -131,7 +134,7 @@ class Guards:
 
     def _watchdog(self) -> None:
         start = used = time.process_time()
-        waited, place = 0.0, None
+        waited, place, memory = 0.0, None, _peak_memory()
         while True:
             time.sleep(_TICK)
             frame, before, was = _main_frame(), used, place
@@ -144,7 +147,7 @@ class Guards:
                 self.stop("wait", "")
             if used - start > self._cpu_seconds:
                 self.stop("loop", "")
-            if _peak_memory() > MEMORY_BYTES:
+            if _peak_memory() - memory > MEMORY_BYTES:
                 self.stop("memory", "")
 
 
@@ -153,11 +156,10 @@ def _main_frame() -> FrameType:
 
 
 def _peak_memory() -> int:
-    if sys.platform != "darwin":
-        return 0  # Linux enforces the limit itself, and Windows has no such call
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if sys.platform != "win32":
+        unit = 1 if sys.platform == "darwin" else 1024
+        return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0  # Windows has no such call
 
 
 def _refuse_other_processes(event: str, arguments: tuple[Any, ...]) -> None:

@@ -128,6 +128,7 @@ def _as_the_authors_fault(stem: str) -> Iterator[None]:
         if isinstance(error, InputError) and not own:
             raise
         text = "".join(traceback.format_exception_only(error)).strip()
+        text = str(error) if isinstance(error, InputError) else text
         raise InputError(f"{(own or [stem])[-1]}: {text}") from None
 
 
@@ -143,8 +144,8 @@ def _defaults(source: Source) -> tuple[str, list[Mistake]]:
     found = [
         value
         for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, ReturnEstimator)
-        if value.__module__ == module.__name__ and hasattr(value, "learns")
+        if isinstance(value, type) and value.__module__ == module.__name__
+        if issubclass(value, ReturnEstimator) and hasattr(value, "learns")
     ]
     if len(found) != 1:
         raise InputError(

@@ -214,7 +214,10 @@ def test_the_instructors_solution_is_the_truth(write, runner, solution):
         ({"visible": VISIBLE.replace("test_sums", "sums")}, "not a whole check"),
         ({"visible": VISIBLE.replace("return", "assert")}, "returns nothing"),
         ({"visible": VISIBLE.replace("[1, 2]", "range(2)")}, "plain Python"),
-        ({"visible": VISIBLE.replace("points=2", "points=0")}, "line 3.*above 0"),
+        (
+            {"visible": VISIBLE.replace("points=2", "points=0")},
+            "test_a.py, line [34]: points must be above 0",
+        ),
         ({"visible": VISIBLE + "    \n1 +"}, "SyntaxError"),
         (
             {"solution": SOLUTION.replace("sum(", "__import__('random').random() + sum(")},
@@ -247,6 +250,21 @@ def test_a_misnamed_private_file_is_refused(write, tmp_path):
     (tmp_path / "private/test_hidden_a.py").rename(tmp_path / "private/test_hiden_a.py")
     with pytest.raises(InputError, match="Did you mean 'private/test_hidden_a.py'"):
         load_course(tmp_path)
+
+
+FORMAT_1 = """{"format":1,"stem":"a","title":"Totals","hints":[],"stub":"","visible_code":"",
+"hidden_code":"","checks":[{"name":"test_sums","title":"Sums","points":2,"hidden":false,
+"samples":[["{'xs': (1, 2)}",3,null]],"fresh":[],"pool":[]}],"hidden_points":0,
+"reasons":{"no-first":"It skips one."},"variants":{"no-first":[6.1020483]},"allowed":[],"salt":""}"""
+
+
+def test_a_handout_of_format_1_still_grades_and_names_mistakes(tmp_path, runner):
+    (tmp_path / "checks").mkdir()
+    (tmp_path / "checks/a.json").write_text(FORMAT_1, encoding="utf-8")
+    (tmp_path / "checks/test_a.py").write_text(VISIBLE, encoding="utf-8")
+    exercise = load_course(tmp_path).exercise("a")
+    assert grade(exercise, b"total = sum", runner).score == 2
+    assert grade(exercise, b"total = max", runner).mistakes[0].id == "no-first"
 
 
 def test_a_record_from_a_later_release_is_refused(write):

@@ -69,8 +69,9 @@ def test_the_cause_and_the_line_are_named(graded, statement, cause, top_level):
 
 
 @linux
-def test_a_list_that_grows_without_end_runs_out_of_memory(graded):
-    result = graded(1, "kept = []\nwhile True: kept.append([0] * 1000)")
+@pytest.mark.parametrize("item", ["[0] * 1000", "'x' * 99 + str(len(kept))"])
+def test_a_list_that_grows_without_end_runs_out_of_memory(graded, item):
+    result = graded(1, f"kept = []\nwhile True: kept.append({item})")
     assert "out of memory" in words(result) and "line 2" in result.feedback
 
 
