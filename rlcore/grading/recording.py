@@ -28,7 +28,7 @@ from rlcore.grading.observations import TOLERANCE, Plain, Raised, agree, fingerp
 from rlcore.return_estimator import ReturnEstimator
 
 #: How many spare cases of each size a student's copy of a check has fingerprints for.
-POOL = 6
+POOL = 10
 
 
 @attrs.frozen

@@ -255,7 +255,8 @@ def test_a_misnamed_private_file_is_refused(write, tmp_path):
 FORMAT_1 = """{"format":1,"stem":"a","title":"Totals","hints":[],"stub":"","visible_code":"",
 "hidden_code":"","checks":[{"name":"test_sums","title":"Sums","points":2,"hidden":false,
 "samples":[["{'xs': (1, 2)}",3,null]],"fresh":[],"pool":[]}],"hidden_points":0,
-"reasons":{"no-first":"It skips one."},"variants":{"no-first":[6.1020483]},"allowed":[],"salt":""}"""
+"reasons":{"no-first":"It skips one."},"variants":{"no-first":[6.1020483]},
+"allowed":[],"salt":""}"""
 
 
 def test_a_handout_of_format_1_still_grades_and_names_mistakes(tmp_path, runner):

@@ -3,6 +3,8 @@
 import pytest
 
 from rlcore.grading.course import OUR_HANDOUT, load_course
+from rlcore.grading.judge import grade
+from rlcore.grading.runner import Runner
 
 HEAD = "from rlcore import *\n"
 OWN_TD = """
@@ -125,16 +127,22 @@ def test_hard_coding_an_estimator_earns_nothing(graded):
     assert graded(3, HEAD + td(look_up)).status == "hard-coded"
 
 
-def test_remembering_every_case_of_a_run_is_no_better(graded, tmp_path):
+SPY = b"""
+import os
+def n_step_return(r, g, b):
+    G = sum(g**k * x for k, x in enumerate([*r, b]))
+    with open(os.environ["LOG"], "a") as file:
+        file.write(f"{(*r, g, b)}: {G:.9g},")
+    return G
+"""
+
+
+def test_remembering_every_case_of_a_run_is_no_better(graded, tmp_path, monkeypatch):
     log = tmp_path / "log"
-    spy = f"""
-        def n_step_return(r, g, b):
-            G = sum(g**k * x for k, x in enumerate([*r, b]))
-            with open({str(log)!r}, "a") as file:
-                file.write(f"{{(*r, g, b)}}: {{G}},")
-            return G
-    """
-    assert graded(1, spy).status == "passed"
+    monkeypatch.setenv("LOG", str(log))  # not in the text, which decides the cases that it meets
+    with Runner() as runner:
+        exercise = load_course(OUR_HANDOUT).exercise("ex01_n_step_return")
+        assert grade(exercise, SPY, runner).status == "passed"
     table = log.read_text(encoding="utf-8")
     for comment in range(5):
         text = f"def n_step_return(r, g, b): return {{{table}}}.get((*r, g, b), {comment})"
