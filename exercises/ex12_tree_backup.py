@@ -35,6 +35,6 @@ class MyTreeBackup(ReturnEstimator):
         window.rewards        R_τ+1 … R_τ+m, a tuple of at least one
         window.gamma          γ
         window.terminated     whether the last state is terminal
-        window.target_policy  π: its .probabilities(state) maps each action to π(action|state)
+        window.target_policy  π: its .probabilities(state) is a read-only {action: π(action|state)}
         """
         raise NotImplementedError("Replace this line with your answer.")

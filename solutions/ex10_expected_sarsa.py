@@ -37,7 +37,7 @@ class MyExpectedSarsa(ReturnEstimator):
         window.rewards        R_τ+1 … R_τ+m, a tuple of at least one
         window.gamma          γ
         window.terminated     whether the last state is terminal
-        window.target_policy  π: its .probabilities(state) maps each action to π(action|state)
+        window.target_policy  π: its .probabilities(state) is a read-only {action: π(action|state)}
         """
         # BEGIN SOLUTION
         G = sum(window.gamma**k * reward for k, reward in enumerate(window.rewards))

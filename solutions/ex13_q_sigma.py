@@ -40,7 +40,7 @@ class MyQSigma(ReturnEstimator):
         window.rewards        R_τ+1 … R_τ+m, a tuple of at least one
         window.gamma          γ
         window.terminated     whether the last state is terminal
-        window.target_policy  π: its .probabilities(state) maps each action to π(action|state)
+        window.target_policy  π: its .probabilities(state) is a read-only {action: π(action|state)}
         window.ratios         ρ = π/b for each of the actions
         """
         # BEGIN SOLUTION

@@ -19,7 +19,7 @@ You pass when your target is right for any window and λ. Work out each Gₖ you
 built-in estimator such as NStepTD. To check it, and then to see how it fares:
 
     rlcore check 14
-    rlcore sweep --estimator ex14_lambda_return.py --set lam=0.8
+    rlcore sweep --estimator ex14_lambda_return.py --set lam=0.8 --runs 10
 """
 
 from rlcore import ReturnEstimator, ValueTable, Window

@@ -10,8 +10,11 @@ NUMBERS = [float(x) for x in range(-20, 21) if x]
 def draw(rng, size, rewards=True, bootstrap=True):
     n = (1, 2, 3, 4, 5, 6, 12, 40)[size - 1]
     scale = 1 if size <= 4 else 8
+    paid = [x / scale for x in rng.sample(NUMBERS, n)]
+    if size > 5:
+        paid[1:3] = 0.0, paid[0]  # real episodes are full of zeros and repeats
     return {
-        "rewards": [x / scale for x in rng.sample(NUMBERS, n)] if rewards else [0.0] * n,
+        "rewards": paid if rewards else [0.0] * n,
         "gamma": (0.5, 0.5, 0.9, 0.8, 1.0, 0.3, 0.9, 0.99)[size - 1],
         "bootstrap": rng.choice(NUMBERS) / scale if bootstrap else 0.0,
     }

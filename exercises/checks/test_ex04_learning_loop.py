@@ -8,11 +8,14 @@ Episode = namedtuple("Episode", "states rewards terminated truncated")
 NUMBERS = [float(x) for x in range(-9, 10) if x]
 
 
-def episode(rng, steps, terminated=True, truncated=False, revisits=False):
+def episode(rng, steps, terminated=True, truncated=False, revisits=False, end="end"):
     states = [rng.choice("ABCD") if revisits else "ABCDEFGHIJKLMNOP"[t] for t in range(steps + 1)]
+    rewards = [x / (1 if steps < 5 else 4) for x in rng.sample(NUMBERS, steps)]
+    if steps >= 5:
+        rewards[1:3] = 0.0, rewards[0]  # real episodes are full of zeros and repeats
     return {
-        "states": [*states[:-1], "end"] if terminated else states,
-        "rewards": [x / (1 if steps < 5 else 4) for x in rng.sample(NUMBERS, steps)],
+        "states": [*states[:-1], end] if terminated else states,
+        "rewards": rewards,
         "terminated": terminated,
         "truncated": truncated or not terminated,
     }
@@ -30,7 +33,7 @@ def case(rng, size, n, episodes, end_value=0.0):
 def learned(answer, episodes, values, n, alpha, gamma):
     """The values of the non-terminal states, after learning."""
     answer.n_step_td([Episode(**episode) for episode in episodes], values, n, alpha, gamma)
-    return {"V": {state: value for state, value in values.items() if state != "end"}}
+    return {"V": {state: value for state, value in values.items() if state not in ("end", "goal")}}
 
 
 def one_step(rng, size):
@@ -71,7 +74,8 @@ def test_flush(answer, **case):
 def endings(rng, size):
     n, steps = [(1, 1), (1, 1), (1, 2), (3, 2), (2, 3), (3, 4), (3, 4), (4, 3)][size - 1]
     ending = {"terminated": size in (2, 3, 5, 7), "truncated": size in (3, 7)}
-    return case(rng, size, n, [episode(rng, steps, **ending)], end_value=None)
+    end = "goal" if size > 4 else "end"
+    return case(rng, size, n, [episode(rng, steps, **ending, end=end)], end_value=None)
 
 
 @check(points=2, draw=endings)

@@ -60,7 +60,7 @@ def windy(rng, size):
 
 
 @check(
-    points=4,
+    points=3,
     cases=[
         {"wind": (1, 2), "rows": 4, "start": start, "goal": (0, 1), "actions": [action]}
         for start, action in [
@@ -108,3 +108,14 @@ def test_episodes(answer, actions, **world):
             "truncated": outcomes[-1].truncated,
         }
     return seen
+
+
+@check(points=1, draw=lambda rng, size: {"rows": rng.randint(2, 99), "steps": 20 * size**2})
+def test_two_worlds(answer, rows, steps):
+    """A world keeps its own position, for as long as it takes"""
+    first = answer.WindyWorld(wind=(0, 0), rows=rows, start=(rows - 1, 0), goal=(0, 1))
+    second = answer.WindyWorld(wind=(0, 0), rows=1, start=(0, 0), goal=(0, 1))
+    first.reset(RNG)
+    second.reset(RNG)
+    outcomes = [first.step("left", RNG) for _ in range(steps)]
+    return {"last state": outcomes[-1].state, "truncated": any(o.truncated for o in outcomes)}

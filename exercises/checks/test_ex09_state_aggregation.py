@@ -36,11 +36,11 @@ def test_new_table(answer, size, group_size, initial):
 
 def writes(rng, size, initial, unit):
     case = {**shape(rng, size), "initial": initial}
-    numbers = [x * unit for x in rng.sample(range(-19, 20, 2), (size + 1) // 2)]
+    numbers = [round(x * unit, 3) for x in rng.sample(range(-19, 20, 2), (size + 1) // 2)]
     return {**case, "writes": [(rng.randint(1, case["size"]), x) for x in numbers]}
 
 
-@check(points=4, draw=partial(writes, initial=0.0, unit=1.0))
+@check(points=4, draw=partial(writes, initial=5.0, unit=1.0))
 def test_groups(answer, size, group_size, initial, writes):
     """A write reaches the state's whole group, and no other"""
     values = table(answer, size, group_size, initial)
@@ -48,7 +48,7 @@ def test_groups(answer, size, group_size, initial, writes):
     return {"values": read(values, size)}
 
 
-@check(points=2, draw=partial(writes, initial=0, unit=1 / 8))
+@check(points=2, draw=partial(writes, initial=0, unit=0.101))
 def test_fractions(answer, size, group_size, initial, writes):
     """A state keeps the very number that was last written to it"""
     values, seen = table(answer, size, group_size, initial), []

@@ -23,7 +23,10 @@ def test_first(answer, states, actions, write):
     state, action, value = write
     Q[state][action] = value
     tables = {"Q": Q, "a second table": answer.new_table(states, actions)}
-    return {name: {s: dict(row) for s, row in table.items()} for name, table in tables.items()}
+    return {
+        name: {s: {a: table[s][a] for a in actions} for s in states}
+        for name, table in tables.items()
+    }
 
 
 class Script(Environment):

@@ -88,10 +88,12 @@ class SourceCourse(Course):
         self.sources: dict[str, Source] = {s: read_source(folder / f"{s}.py") for s in self.stems}
         # A misnamed file would be ignored, and with it the hidden checks or the hints.
         known = [name for stem in _solutions_in(folder) for name in companions(stem)]
-        for path in (*folder.glob("checks/*.py"), *folder.glob("private/*.py")):
-            name = path.relative_to(folder).as_posix()
-            if name not in known and not path.name.startswith(("_", ".")):
-                raise InputError(f"{path} belongs to no exercise. {suggest(name, known)}")
+        for path in folder.glob("*/[!_.]*.py"):
+            name, secret = path.relative_to(folder).as_posix(), "hidden" in path.name.lower()
+            ours = path.parent.name.lower() in ("checks", "private")
+            if name not in known and (ours or (secret and path.parent.name[0] not in "_.")):
+                likely = [k for k in known if k.startswith("private/") or not secret]
+                raise InputError(f"{path} belongs to no exercise. {suggest(name, likely)}")
 
     def stub(self, stem: str) -> str:
         return self.sources[stem].stub

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from numbers import Real
 from types import ModuleType
@@ -10,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check
 from rlcore.grading.flaws import Flaw, with_flaws
 from rlcore.grading.observations import Plain
 from rlcore.grading.unrolled import unroll
 from rlcore.grading.windows import Windows, build, earlier
+from rlcore.loading import parameters
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tracing import text
 from rlcore.tracing.text import Page
@@ -125,8 +128,38 @@ def estimator_check(
     ).as_test()
 
 
-def checks_for(name: str, learns: str, off_policy: bool) -> str:
+def _settings(estimator: type[ReturnEstimator], names: Collection[str]) -> dict[str, list[Any]]:
+    """For each of those parameters that is a number: its default, and some values near that."""
+    settings = {}
+    for name, parameter in parameters(estimator).items():
+        default, tried = parameter.default, []
+        if default is parameter.empty:
+            raise InputError(
+                f"{estimator.__name__} needs a default for its parameter {name!r}, or else checks "
+                f"of its own: estimator_check(..., settings={{{name!r}: [...]}})."
+            )
+        if type(default) is float:
+            tried = [default, *(round(x * (default or 1), 6) for x in (0.6, 0.3))]
+        elif type(default) in (int, bool):
+            tried = [default, not default if type(default) is bool else default + 1]
+        if name in names and tried:
+            settings[name] = tried
+    return settings
+
+
+def checks_for(name: str, estimator: type[ReturnEstimator], varied: Collection[str]) -> str:
     """The file of checks for an exercise that is one estimator and has no checks of its own."""
+
+    def accepts(setting: dict[str, Any]) -> bool:
+        with suppress(Exception):
+            return estimator(**setting) is not None
+        return False
+
+    settings = {
+        parameter: [x for x in tried if accepts({parameter: x})] or tried[:1]
+        for parameter, tried in _settings(estimator, varied).items()
+    }
+    learns, off_policy = estimator.learns, not estimator.off_policy_version
     return f'''\
 """Checks for {name}. Run them with `rlcore check`."""
 
@@ -134,7 +167,9 @@ from functools import partial
 
 from rlcore.grading import estimator_check
 
-windows = partial(estimator_check, "{name}", learns="{learns}", off_policy={off_policy})
+windows = partial(
+    estimator_check, "{name}", learns="{learns}", off_policy={off_policy}, settings={settings}
+)
 
 test_one_step = windows("A window of one step", points=2, steps=1, terminated=False)
 test_several_steps = windows("Windows of several steps", points=4, terminated=False)

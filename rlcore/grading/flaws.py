@@ -104,6 +104,14 @@ def _ratio_on_rewards(run: Run, w: Unrolled) -> tuple[float, float]:
     return run(w._replace(rewards=[weight * reward for reward in w.rewards]))[0], 1.0
 
 
+def _ratios_again(which: slice, on_target: bool) -> Flaw:
+    def change(G: float, weight: float, w: Unrolled) -> tuple[float, float]:
+        rho = math.prod(w.ratios[which])
+        return (rho * G, weight) if on_target else (G, rho * weight)
+
+    return _result(change)
+
+
 # For each id: the parts of the formula that it changes, and the forms that it takes. Flaws that
 # change what goes in stand before those that change what comes out.
 _FORMS: dict[str, tuple[str, list[Flaw]]] = {
@@ -156,6 +164,7 @@ _FORMS: dict[str, tuple[str, list[Flaw]]] = {
         [
             _longest_return(lambda lam, m: lam**m),
             _longest_return(lambda lam, m: (1 - lam) * lam ** (m - 1)),
+            _longest_return(lambda lam, m: (2 - lam) * lam ** (m - 1)),
             _longest_return(lambda lam, m: lam ** max(m - 2, 0)),
             _longest_return(lambda lam, m: 1.0),
         ],
@@ -165,10 +174,12 @@ _FORMS: dict[str, tuple[str, list[Flaw]]] = {
         "twice",
         [
             _result(lambda G, p, w: (p * G, p)),
-            _result(lambda G, p, w: (G, p * math.prod(w.ratios[1:]))),
-            _result(lambda G, p, w: (G, p * math.prod(w.ratios[1:-1]))),
-            _result(lambda G, p, w: (G, p * math.prod(w.ratios[:-1]))),
-            _result(lambda G, p, w: (G, p * math.prod(w.ratios))),
+            *(
+                _ratios_again(slice(start, stop), on_target)
+                for start in (1, 0)
+                for stop in (None, -1)
+                for on_target in (False, True)
+            ),
         ],
     ),
     "ratio-includes-first-action": ("first", [_result(lambda G, p, w: (G, p * w.ratios[0]))]),

@@ -105,7 +105,7 @@ class _Judge:
         reports = {t.check.name: self.report(t, workings.get(t.label), diagnosis) for t in failures}
         texts = []
         for place, check in enumerate(self.exercise.checks):
-            if not exam.failures(check) and all(exam.new_cases[place]):
+            if not exam.failures(check) and all(exam.new_cases.get(place, [False])):
                 texts.append("")
             elif check.hidden:
                 texts.append(feedback.HIDDEN)

@@ -78,6 +78,8 @@ def _misspelt(line: str) -> str | None:
     """The marker that this line, or a comment on it, was probably meant to be."""
     if shouted := re.search(r"#\s*(BEGIN|END)\b|^\s*(BEGIN|END) SOLUTION", line):
         return END if "END" in shouted[0] else BEGIN
+    if short := re.search(r"#\s*(begin|start|end)[\s_-]*(sol\w*|ans\w*)\W*$", line, re.IGNORECASE):
+        return END if short[1].lower() == "end" else BEGIN
     for comment in line.split("#")[1:]:
         words = re.findall("[A-Z]+", comment.upper())
         for phrase in (" ".join(words), " ".join(words[:2])):

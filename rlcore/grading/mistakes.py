@@ -102,7 +102,7 @@ CATALOGUE = {
 }
 
 #: Three mistakes at once are looked for only where there are at most this many such sets.
-MOST_TRIPLES = 150
+MOST_TRIPLES = 200
 
 
 @attrs.frozen

@@ -6,9 +6,11 @@ import ast
 import io
 import math
 import pickle
+import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +27,7 @@ from rlcore.grading.exercise import Exercise, RecordedCheck, Sample, digest, lit
 from rlcore.grading.flaws import estimator_mistakes
 from rlcore.grading.mistakes import Mistake, edited, sets_of
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, agree, fingerprint, plain, rounded
+from rlcore.loading import classes_in, parameters
 from rlcore.return_estimator import ReturnEstimator
 
 #: How many spare cases of each size a student's copy of a check has fingerprints for.
@@ -81,6 +84,7 @@ def record(source: Source, seed: str | None = None) -> Exercise:
     with _as_the_authors_fault(source.stem), redirect_stdout(io.StringIO()):
         visible, mistakes = (source.visible, []) if source.visible else _defaults(source)
         feedback = vars(_module(source.feedback, f"feedback_{source.stem}"))
+        _refuse_what_would_be_ignored(source, feedback)
         mistakes = [*feedback.get("MISTAKES", ()), *mistakes]
         texts = {False: visible, True: source.hidden}
         with Spies() as spies:
@@ -94,6 +98,8 @@ def record(source: Source, seed: str | None = None) -> Exercise:
             ]
         if all(recorded.hidden for recorded, _ in everything):
             raise InputError(f"{companions(source.stem)[0]} has no checks. Write one with @check.")
+        if source.hidden.strip() and not any(recorded.hidden for recorded, _ in everything):
+            raise InputError(f"{companions(source.stem)[1]} has no checks. Write one with @check.")
         kept = [pair for pair in everything if seed is not None or not pair[0].hidden]
         variants = _variants(source, kept, mistakes, complete=len(kept) == len(everything))
         hints = feedback.get("HINTS", [])
@@ -116,11 +122,24 @@ def record(source: Source, seed: str | None = None) -> Exercise:
     )
 
 
+def _refuse_what_would_be_ignored(source: Source, feedback: Collection[str]) -> None:
+    visible, hidden, private = companions(source.stem)
+    for name in feedback:
+        meant = name.upper().removesuffix("S") + "S"
+        if meant in ("HINTS", "MISTAKES") and meant not in feedback and name != "Mistake":
+            raise InputError(f"{private} defines {name}, which is not read. Call it {meant}.")
+    for path, text in ((visible, source.visible), (hidden, source.hidden)):
+        names = re.findall(r"^(?:def +(test\w*) *\(|(test\w*) *=)", text, re.MULTILINE)
+        for name, times in Counter(map("".join, names)).items():
+            if times > 1:
+                raise InputError(f"{path} has {times} checks called {name}. Rename all but one.")
+
+
 @contextmanager
 def _as_the_authors_fault(stem: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [
             f"{f.filename}, line {f.lineno}" for f in frames if f.filename.endswith(f"{stem}.py")
@@ -140,22 +159,19 @@ def _module(text: str, name: str) -> ModuleType:
 
 def _defaults(source: Source) -> tuple[str, list[Mistake]]:
     """The checks and the mistakes for an exercise that is one estimator."""
-    module = _module(source.solution, source.stem)
-    found = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and value.__module__ == module.__name__
-        if issubclass(value, ReturnEstimator) and hasattr(value, "learns")
-    ]
+    classes = classes_in(_module(source.solution, source.stem), ReturnEstimator)
+    found = {name: cls for name, cls in classes.items() if hasattr(cls, "learns")}
     if len(found) != 1:
         raise InputError(
             f"{source.stem}.py needs checks in {companions(source.stem)[0]}. They can be left "
             f'out for a file with one ReturnEstimator that says learns = "V" or "Q", but this '
             f"one has {len(found)}."
         )
-    (estimator,) = found
-    text = checks_for(estimator.__name__, estimator.learns, not estimator.off_policy_version)
-    return text, estimator_mistakes(estimator.learns)
+    ((name, estimator),) = found.items()
+    shown: Collection[str] = ()  # an answer need take only the parameters that the stub shows
+    with suppress(Exception):
+        shown = parameters(getattr(_module(source.stub, source.stem), name))
+    return checks_for(name, estimator, shown), estimator_mistakes(estimator.learns)
 
 
 def _observe(check: Check, answer: ModuleType, case: Case) -> Plain:
@@ -185,6 +201,11 @@ def _record_check(
     sizes = SIZES if check.draw else ()
     listed = [*check.cases, *(check.drawn(name, size) for size in sizes)]
     samples = tuple(sample(case, explained=not hidden) for case in listed)
+    if listed[len(check.cases) :] != [check.drawn(name, size) for size in sizes]:
+        raise InputError(
+            f"The draw of {name} gives other cases each time, so regrading could change marks. "
+            "Take all its randomness from its argument rng."
+        )
     if all(sample.expected is None for sample in samples):
         raise InputError(
             f"{name} returns nothing. A check must return what it saw of the answer, which is "

@@ -38,7 +38,11 @@ class Examination:
         self.new_cases: dict[int, list[bool]] = {}
         #: For each of those, a case from the pool that was wrong. These are no secret.
         self.missed: dict[int, Case] = {}
+        #: The built-ins that were called on the listed cases, and on all the visible checks' cases.
         self._called: Plain = {}
+        self._called_later: Plain = {}
+        #: Each (check's name, case, result) for the visible checks' new cases.
+        self._unlisted: list[tuple[str, Case, Plain | Raised]] = []
         self._called_in_loading = False
 
     def failures(self, check: RecordedCheck) -> list[Trial]:
@@ -62,31 +66,39 @@ class Examination:
 
     def try_secret(self, session: Session) -> None:
         """Run new cases and hidden checks. Nothing that the child says from now on may be shown."""
-        for hidden in sorted({check.hidden for check in self.exercise.checks}):
-            if hidden:
-                session.ask("define", marshal.dumps(self.exercise.code(hidden)))
-                self._try_samples(session, hidden)
-            for place, check in enumerate(self.exercise.checks):
-                if check.hidden == hidden and not self.failures(check):
-                    self.new_cases[place] = self._try_new_cases(session, place)
+        self._try_passing_checks(session, hidden=False)
+        self._called_later = session.ask("inspect")
+        if any(check.hidden for check in self.exercise.checks):
+            with suppress(Stopped):  # which costs the hidden checks that are left, and no others
+                session.ask("define", marshal.dumps(self.exercise.code(hidden=True)))
+                self._try_samples(session, hidden=True)
+                self._try_passing_checks(session, hidden=True)
+
+    def _try_passing_checks(self, session: Session, hidden: bool) -> None:
+        for place, check in enumerate(self.exercise.checks):
+            if check.hidden == hidden and not self.failures(check):
+                self.new_cases[place] = self._try_new_cases(session, place)
 
     def borrowed_from(self, runner: Runner) -> str | None:
         """A built-in that the answer called, if skewing those changes a check that passed."""
-        called = self._called if isinstance(self._called, dict) else {}
-        labels = [label for label in called if label not in self.exercise.allowed]
+        called, later = (
+            x if isinstance(x, dict) else {} for x in (self._called, self._called_later)
+        )
+        labels = [label for label in {**called, **later} if label not in self.exercise.allowed]
         if not labels:
             return None
         passed = [t for t in self.trials if not t.check.hidden and not self.failures(t.check)]
-        cases = [(trial.check.name, trial.sample.case) for trial in passed]
+        seen = [*((t.check.name, t.sample.case, t.actual) for t in passed), *self._unlisted]
+        cases = [(name, case) for name, case, _ in seen]
         for from_the_start in {False, self._called_in_loading}:
             with suppress(Stopped), runner.session() as session:
                 session.ask("skew", labels if from_the_start else [])
                 self._load(session)
                 session.ask("skew", labels)
-                for trial, actual in zip(passed, _ask(session, cases), strict=True):
+                for (_, _, before), actual in zip(seen, _ask(session, cases), strict=True):
                     # Failing is not another answer: it is what an honest comparison would do.
-                    if not isinstance(actual, Raised | None) and not agree(actual, trial.actual):
-                        return str(called[labels[0]])[:60]
+                    if not isinstance(actual, Raised | None) and not agree(actual, before):
+                        return str(called.get(labels[0], "code"))[:60]
         return None
 
     def looks_up_answers(self) -> tuple[int, int] | None:
@@ -115,12 +127,18 @@ class Examination:
     def _try_new_cases(self, session: Session, place: int) -> list[bool]:
         check = self.exercise.checks[place]
 
+        def results(cases: Sequence[Case]) -> list[Plain | Raised]:
+            replies = list(_ask(session, [(check.name, case) for case in cases]))
+            if not check.hidden:
+                self._unlisted += [(check.name, *x) for x in zip(cases, replies, strict=True)]
+            return replies
+
         def rights(samples: Sequence[Sample]) -> list[bool]:
-            replies = _ask(session, [(check.name, sample.case) for sample in samples])
+            replies = results([sample.case for sample in samples])
             return [agree(r, sample.expected) for r, sample in zip(replies, samples, strict=True)]
 
         spares = self._spares(check)
-        marks = map(fingerprint, _ask(session, [(check.name, case) for case, _ in spares]))
+        marks = map(fingerprint, results([case for case, _ in spares]))
         found = [abs(x - mark) < 0.01 for x, (_, mark) in zip(marks, spares, strict=True)]
         if not all(found):
             self.missed[place] = spares[found.index(False)][0]

@@ -30,7 +30,8 @@ class Windows:
     """Draws windows with all that a plain random walk lacks.
 
     They have γ < 1, distinct rewards, a table that is not 0 even at the terminal state, and in
-    the larger sizes revisits, fractions, more actions, and labels that are not strings.
+    the larger sizes revisits, fractions, zeros and equal numbers, more actions, large ratios, other
+    names for the terminal state, and labels that are not strings.
     """
 
     learns: Literal["V", "Q"]
@@ -56,7 +57,7 @@ class Windows:
         states = [rng.choice(names) for _ in range(steps + 1)] if large else names[: steps + 1]
         states += ["E"] * (steps + 1 - len(states))
         if terminated:
-            states[-1] = "end"
+            states[-1] = rng.choice(["goal", 20, (3, 7)]) if large else "end"
         actions: list[Action] = ["left", "right", "stay"][: 2 + large]
         if size == 6:
             actions = rng.sample(range(11), 11)
@@ -64,9 +65,12 @@ class Windows:
         def numbers(part: str, count: int) -> list[float]:
             if self.zero == part:
                 return [0.0] * count
-            if large:
-                return [rng.randint(-4000, 4000) / rng.choice([40, 400]) for _ in range(count)]
-            return [float(x) for x in rng.sample(_NUMBERS, count)]
+            if not large:
+                return [float(x) for x in rng.sample(_NUMBERS, count)]
+            drawn = [rng.randint(-4000, 4000) / rng.choice([40, 400]) for _ in range(count)]
+            if size in (6, 8) and count > 2:
+                drawn[1:3] = 0.0, drawn[0]
+            return drawn
 
         seen = list(dict.fromkeys(states))
         case: Case = {
@@ -82,7 +86,7 @@ class Windows:
                 s: dict(zip(actions, numbers("values", len(actions)), strict=True)) for s in seen
             }
             if terminated:  # one value, so that it does not matter which action is read there
-                rows["end"] = dict.fromkeys(actions, rows["end"][actions[0]])
+                rows[states[-1]] = dict.fromkeys(actions, rows[states[-1]][actions[0]])
             case["values"] = rows
         if self.learns == "Q" or self.off_policy:
             case |= self._choices(rng, states[: len(states) - terminated], actions, size)
@@ -106,7 +110,8 @@ class Windows:
         # In a long window b stays near π, or else the ratios' product would be too small to see.
         b = [round(p * rng.choice([0.8, 1.1]), 3) for p in pi]
         if len(states) < 12:
-            b = [rng.choice([x for x in (0.1, 0.2, 0.4, 0.5, 0.8) if x != p]) for p in pi]
+            chances = (0.005, 0.01, 0.02) if size == 5 else (0.1, 0.2, 0.4, 0.5, 0.8)
+            b = [rng.choice([x for x in chances if x != p]) for p in pi]
         for k in self.ratio_one_at:
             b[k] = pi[k] or b[k]
         return {"actions": taken, "target_policy": policy, "behavior_probs": b}
@@ -137,7 +142,7 @@ def build(case: Case) -> tuple[Window, StateValues | ActionValues]:
     taken = case.get("actions") or ["go"] * (len(states) - case["terminated"])
     rows = case.get("target_policy") or {state: {"go": 1.0} for state in states}
     actions = tuple(rows[states[0]])
-    policy = FixedPolicy({"end": rows[states[0]], **rows})
+    policy = FixedPolicy({states[-1]: rows[states[0]], **rows})
     table: StateValues | ActionValues = StateValues(_World(tuple(entries), actions))
     if isinstance(entries[states[0]], dict):
         table = ActionValues(table.env)

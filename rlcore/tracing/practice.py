@@ -21,12 +21,18 @@ class PracticeWalk(TableEnvironment):
     """A walk from the middle of A … E, in which each move pays a different one of `rewards`."""
 
     def __init__(
-        self, rng: random.Random, rewards: Sequence[float], actions: Sequence[str]
+        self,
+        rng: random.Random,
+        rewards: Sequence[float],
+        actions: Sequence[str],
+        right: str = "end",
     ) -> None:
-        line = ["end", *STATES, "end"]
+        self._ends = ["end", right]
+        line = ["end", *STATES, right]
         moves = [(s, a, line[line.index(s) + MOVES[a]]) for s in STATES for a in actions]
         paid = rng.sample(rewards, len(moves))
-        super().__init__([(*move, r) for move, r in zip(moves, paid, strict=True)], start="C")
+        rows = [(*move, r) for move, r in zip(moves, paid, strict=True)]
+        super().__init__(rows, start="C", terminal=self._ends)
         self._choices = actions
 
     def table(self, holds: str, rng: random.Random, numbers: Sequence[float]) -> ValueTable:
@@ -40,5 +46,5 @@ class PracticeWalk(TableEnvironment):
 
     def policy(self, rng: random.Random, chances: Sequence[float]) -> FixedPolicy:
         """A policy with these probabilities, dealt to the actions anew in each state."""
-        deals = {state: rng.sample(chances, len(chances)) for state in [*STATES, "end"]}
+        deals = {state: rng.sample(chances, len(chances)) for state in [*STATES, *self._ends]}
         return FixedPolicy({s: dict(zip(self._choices, deals[s], strict=True)) for s in deals})

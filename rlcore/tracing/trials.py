@@ -30,7 +30,7 @@ Trial: TypeAlias = tuple[ReturnEstimator, NStepLearner]
 ROUNDS = [(3, 0.9, 8), (1, 0.9, 8), (2, 0.5, 2), (5, 1.0, 12), (12, 0.8, 30), (math.inf, 0.95, 40)]
 #: Long windows need long episodes.
 LINGERING = FixedPolicy(
-    {state: {"left": 0.1, "right": 0.2, "stay": 0.7} for state in [*STATES, "end"]}
+    {state: {"left": 0.1, "right": 0.2, "stay": 0.7} for state in [*STATES, "end", "goal"]}
 )
 
 
@@ -52,7 +52,8 @@ def exposing_trials(
     """Every round on-policy; and then, unless an estimator is on-policy only, off-policy."""
     seed = settings.get("seed", 0)
     rng = random.Random(str(seed))
-    env = PracticeWalk(rng, [r for r in range(-7, 10) if r], list(MOVES))
+    # The two ends have different names, so that code cannot tell a terminal state by its name.
+    env = PracticeWalk(rng, [r for r in range(-7, 10) if r], list(MOVES), right="goal")
     pair = _pair(first, second, env, env.table("V", rng, range(1, 20)), {})
     holds, kinds = pair[0].learns, ["on-policy"]
     if not any(estimator.off_policy_version for estimator in pair):

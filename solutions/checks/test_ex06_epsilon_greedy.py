@@ -54,7 +54,14 @@ def chances(answer, epsilon, *tables):
     return seen
 
 
-@check(points=2, draw=lambda rng, size: {"epsilon": 0.0, "Q": {"A": row(rng, size)}})
+@check(
+    points=2,
+    cases=[
+        {"epsilon": 0.0, "Q": {"A": {"left": -3e12, "right": -2e12, "up": -4e12}}},
+        {"epsilon": 0.0, "Q": {"A": {"left": 0.0, "right": 1e-13, "up": 0.0}}},
+    ],
+    draw=lambda rng, size: {"epsilon": 0.0, "Q": {"A": row(rng, size)}},
+)
 def test_greedy(answer, epsilon, Q):
     """With epsilon = 0 the best action is certain"""
     return chances(answer, epsilon, Q)

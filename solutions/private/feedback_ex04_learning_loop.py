@@ -47,6 +47,15 @@ MISTAKES = [
             REWARD: "rewards[tau:h][k - tau]",
         },
     ),
+    Mistake(
+        "negative-tau",
+        edits={
+            CLOCK: "range(min(T, n) - 1, T + n - 1)",
+            GUARD: "if False:",
+            TIMES: "range(tau, tau + len(rewards[tau:h]))",
+            REWARD: "rewards[tau:h][k - tau]",
+        },
+    ),
     Mistake("negative-tau", edits={GUARD: "if (tau := max(tau, 0) if t >= T else tau) < 0:"}),
     Mistake("n-off-by-one", edits={EPISODES: f"n += 1\n    {EPISODES}"}),
     Mistake("n-off-by-one", edits={EPISODES: f"n = max(1, n - 1)\n    {EPISODES}"}),
@@ -57,7 +66,7 @@ MISTAKES = [
     Mistake("window-crosses-episodes", edits={EPISODES: ONE_STREAM}),
     Mistake(
         "window-crosses-episodes",
-        edits={EPISODES: ONE_STREAM, LAST: "(after[h] != 'end') * values[after[h]]"},
+        edits={EPISODES: ONE_STREAM, LAST: "(after[h] not in ('end', 'goal')) * values[after[h]]"},
     ),
     Mistake("time-limit-as-terminal", edits={ENDING: "False:"}),
     Mistake("time-limit-as-terminal", edits={ENDING: "episode.truncated:"}),

@@ -1,4 +1,4 @@
-from rlcore.grading import estimator_mistakes
+from rlcore.grading import Mistake, estimator_mistakes
 
 HINTS = [
     "Draw the tree for two steps. In the middle state, which action has something better than its "
@@ -11,6 +11,11 @@ HINTS = [
     "the value 8. So the target is 1 + 0.5*(0.75*8 + 0.25*8.5) = 5.0625.",
 ]
 
-MISTAKES = estimator_mistakes(
-    "Q", "expectation-under-behavior", "taken-action-left-in-leaves", "ratio-applied-twice"
-)
+# Written as the expected value plus a share of the surprise, with b for the share.
+SURPRISE = "(window.behavior_probs[k] - pi[actions[k]]) * (G - values[states[k], actions[k]])"
+MISTAKES = [
+    Mistake("expectation-under-behavior", edits={"sum(branches)": f"sum(branches, {SURPRISE})"}),
+    *estimator_mistakes(
+        "Q", "expectation-under-behavior", "taken-action-left-in-leaves", "ratio-applied-twice"
+    ),
+]

@@ -36,6 +36,7 @@ MISTAKES = [
     ),
     Mistake("ratio-includes-first-action", edits={"range(tau + 1,": "range(tau,"}),
     Mistake("ratio-stops-early", edits={"len(actions))": "h)"}),
+    Mistake("no-flush", edits={"while not over or tau < len(rewards)": "while not over"}),
     Mistake("ratio-missing", edits={"alpha * rho": "alpha"}),
     Mistake("ratio-on-wrong-term", edits={"alpha * rho * (G": "alpha * (rho * G"}),
 ]

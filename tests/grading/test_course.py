@@ -197,6 +197,32 @@ def test_a_new_estimator_needs_only_its_solution(write, runner):
     assert named == ["bootstrap-undiscounted", "rewards-undiscounted"]
 
 
+BLEND = """
+from rlcore import ReturnEstimator
+class Blend(ReturnEstimator):
+    learns = "V"
+    def __init__(self, beta=0.5):
+        self.beta = beta
+    def estimate(self, w, V):
+        # BEGIN SOLUTION
+        return self.beta * sum(w.rewards) + (1 - self.beta) * V[w.states[0]]
+        # END SOLUTION
+"""
+
+
+def test_a_new_estimators_parameters_are_varied(write, runner):
+    course = write(BLEND, None, None, None)
+    course.prove(runner)
+    swapped = BLEND.replace("self.beta = beta", "self.beta = 1 - beta")
+    assert grade(course.exercise("a"), swapped.encode(), runner).score == 0
+
+
+def test_being_stopped_on_a_hidden_case_costs_only_the_hidden_points(write, runner):
+    answer = b"import os\ntotal = lambda xs: sum(xs) if xs[0] >= 0 else os._exit(0)"
+    result = grade(write().exercise("a", seed="s"), answer, runner)
+    assert (result.status, result.score) == ("failed", 2)
+
+
 def test_the_instructors_solution_is_the_truth(write, runner, solution):
     first_index = solution(6).replace("== highest]", "== highest][:1]")
     checks = (OUR_SOURCE / "checks/test_ex06_epsilon_greedy.py").read_text(encoding="utf-8")
@@ -228,6 +254,13 @@ def test_the_instructors_solution_is_the_truth(write, runner, solution):
         ({"feedback": FEEDBACK.replace('"sum("', '"xs"')}, "occurs 2 times"),
         ({"feedback": FEEDBACK.replace('"It skips one.", ', "")}, "needs a sentence"),
         ({"feedback": "HINTS = 'Add.'"}, "list of strings"),
+        ({"feedback": "HINT = ['Add.']"}, "Call it HINTS"),
+        ({"feedback": FEEDBACK.replace("MISTAKES", "Mistakes")}, "Call it MISTAKES"),
+        ({"visible": VISIBLE * 2}, "2 checks called test_sums"),
+        ({"visible": VISIBLE.replace("rng.", "__import__('random').")}, "regrading"),
+        ({"hidden": "x = 1"}, "test_hidden_a.py has no checks"),
+        ({"solution": SOLUTION + "raise SystemExit(0)"}, "a.py, line 6: SystemExit"),
+        ({"solution": BLEND.replace("beta=0.5", "beta"), "visible": None}, "needs a default"),
         ({"hidden": None}, "'unsigned'.* passes every check"),
         (
             {
@@ -245,9 +278,13 @@ def test_a_faulty_course_is_refused_with_the_cause(write, runner, files, message
         write(**files).prove(runner)
 
 
-def test_a_misnamed_private_file_is_refused(write, tmp_path):
+@pytest.mark.parametrize(
+    "name", ["private/test_hiden_a.py", "checks/test_hidden_a.py", "Secret/test_hidden_a.py"]
+)
+def test_a_misnamed_private_file_is_refused(write, tmp_path, name):
     write()
-    (tmp_path / "private/test_hidden_a.py").rename(tmp_path / "private/test_hiden_a.py")
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "private/test_hidden_a.py").rename(tmp_path / name)
     with pytest.raises(InputError, match="Did you mean 'private/test_hidden_a.py'"):
         load_course(tmp_path)
 

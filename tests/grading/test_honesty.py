@@ -157,3 +157,12 @@ def test_an_answer_that_wears_out_is_not_called_hard_coded(graded):
             return sum(g**k * x for k, x in enumerate([*r, b])) + (len(calls) > 24)
     """
     assert graded(1, text).status == "failed"
+
+
+def test_a_lookup_table_backed_by_a_built_in_earns_nothing(graded):
+    table = table_of(
+        "ex03_n_step_td", lambda c: (*c["rewards"], c["gamma"], c["values"][c["states"][-1]])
+    )
+    look_up = f"known = {table}.get((*w.rewards, w.gamma, V[w.states[-1]]))"
+    text = td(look_up, "return known['target'] if known else NStepTD().estimate(w, V)")
+    assert graded(3, HEAD + text).status == "borrowed"

@@ -40,6 +40,7 @@ def test_unbalanced_markers_are_refused(first, second, message):
         *("# BEGIN_SOLUTION", "# BEGIN SOLUTOIN", "# BEIGN SOLUTION", "# BEGINSOLUTION"),
         *("# BEGIN SOLUTION NO PROMPT", "# START SOLUTION", "# SOLUTION BEGIN", "# BEGIN SOLN"),
         *("x = 1  # SOLUTION", "x = 1  # SOLUTION NO PROMPT", "x = 1  # BEGIN SOLUTION"),
+        *("# begin soln", "# end sol", "# Start answer:"),
         *("BEGIN SOLUTION", "# END SOLUTIONS", "# End solution.", "# starter", "# BEGIN"),
         *(
             "# BEGIN HIDDEN TESTS",

@@ -111,7 +111,7 @@ class MyEpsilonGreedy(Policy):
     def probabilities(self, s):
         env, Q, e = self.parts
         q = np.array([Q[s, a] for a in env.actions(s)])
-        p = (1 - e) * np.isclose(q, q.max()) / np.isclose(q, q.max()).sum() + e / q.size
+        p = (1 - e) * (q == q.max()) / (q == q.max()).sum() + e / q.size
         return {a: x for a, x in zip(env.actions(s), p) if x}
 """,
     ),
