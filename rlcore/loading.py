@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import attrs
@@ -73,16 +74,22 @@ def find(kind: str, spec: str) -> Any:
     raise InputError(f"Unknown {kind} {spec!r}. {suggest(spec, [*built_in, *others])}")
 
 
-def _find_in_file(base: type, path: str, name: str | None) -> Any:
-    module = import_file(path)
-    names = vars(module)
-    classes = {
-        key: value
-        for key, value in names.items()
-        if isinstance(value, type)
+def classes_in(module: ModuleType, base: type) -> dict[str, Any]:
+    """The subclasses of `base` that a module defines itself, by name."""
+    return {
+        name: value
+        for name, value in vars(module).items()
+        # Not isinstance(value, type): in Python 3.10 an alias such as list[float] passes that.
+        if issubclass(type(value), type)
         and issubclass(value, base)
         and value.__module__ == module.__name__
     }
+
+
+def _find_in_file(base: type, path: str, name: str | None) -> Any:
+    module = import_file(path)
+    names = vars(module)
+    classes = classes_in(module, base)
     instances = {key: value for key, value in names.items() if isinstance(value, base)}
     if name is not None:
         if name not in names:

@@ -7,6 +7,8 @@ from rlcore.loading import Recipe, check_settings, load
 ONE = """
 from rlcore import NStepTD, ReturnEstimator
 
+Rewards = list[float]
+
 class Mine(ReturnEstimator):
     learns = "V"
     def __init__(self, scale=1):
