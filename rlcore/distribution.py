@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping
 from itertools import accumulate
-from typing import Any
+from typing import Any, NoReturn
 
 from rlcore.errors import ContractError
 
@@ -58,6 +58,15 @@ class Distribution(Mapping[Any, float]):
 
     def items(self) -> ItemsView[Any, float]:
         return self._probabilities.items()
+
+    def copy(self) -> dict[Any, float]:
+        """A plain dict, which may be changed."""
+        return dict(self._probabilities)
+
+    def _read_only(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("These probabilities are read-only. To change them, take a .copy() first.")
+
+    __setitem__ = __delitem__ = pop = update = _read_only
 
     def __repr__(self) -> str:
         return repr(self._probabilities)

@@ -119,6 +119,14 @@ def test_epsilon_out_of_range_is_refused(epsilon):
         EpsilonGreedy(RandomWalk(), ActionValues(RandomWalk()), epsilon)
 
 
+def test_probabilities_that_are_shared_can_be_copied_but_not_changed():
+    policy = rlcore.UniformPolicy(RandomWalk())
+    policy.probabilities(1).copy().pop("left")
+    with pytest.raises(TypeError, match="read-only"):
+        policy.probabilities(1).pop("left")
+    assert policy.probabilities(1) == {"left": 0.5, "right": 0.5}
+
+
 def test_a_draw_walks_the_probabilities_in_order_and_skips_the_impossible():
     policy = FixedPolicy({0: {"a": 0, "b": 0.25, "c": 0.75 - 1e-9, "d": 0}})
     drawn = [policy.pick(0, u)[0] for u in (0, 0.2499, 0.25, 1 - 1e-16)]

@@ -123,8 +123,10 @@ def _all_visits(result: Dial, episodes: int, page: Page) -> Iterator[str]:
         ["mean target", *map(_figure, result.bias + result.truth)],
         ["bias", *(f"{_figure(bias)} ± {_figure(stderr)}" for bias, stderr in biases)],
         ["variance", *map(_figure, result.variance)],
-        ["bias² + variance", *map(_figure, result.mse)],
-        ["", *("least" if mse == result.mse.min() else "" for mse in result.mse)],
+        [
+            "bias² + variance",
+            *(("least: " if mse == result.mse.min() else "") + _figure(mse) for mse in result.mse),
+        ],
     ]
     yield from columns(table, page)
     yield ""
