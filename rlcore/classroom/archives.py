@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -24,6 +25,7 @@ MAX_FILES = 50_000  # room for a virtual environment handed in by accident
 MAX_NESTING = 3
 
 _CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+_IN_AN_ENVIRONMENT = ("bin", "etc", "include", "lib", "share", "Include", "Lib", "Scripts")
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # a zip entry's flag bits
 _ENTRY_SIGNATURE = b"PK\x01\x02"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
@@ -64,6 +66,18 @@ def is_clutter(path: str) -> bool:
         part in _CLUTTER or (part.startswith(".") and part not in (".", ".."))
         for part in path.split("/")
     )
+
+
+def outside_environments(files: Iterable[File]) -> list[File]:
+    """`files` without what a virtual environment installs beside its pyvenv.cfg."""
+    files = list(files)
+    roots = {file.path.removesuffix(file.name) for file in files if file.name == "pyvenv.cfg"}
+    installed = {f"{root}{name}/" for root in roots for name in _IN_AN_ENVIRONMENT}
+
+    def folders(file: File) -> Iterator[str]:
+        return accumulate(f"{part}/" for part in file.path.split("/"))
+
+    return [file for file in files if not roots or installed.isdisjoint(folders(file))]
 
 
 def disk_file(path: Path, shown_as: str) -> File:

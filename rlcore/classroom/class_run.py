@@ -7,12 +7,13 @@ from pathlib import Path
 
 import attrs
 
-from rlcore.classroom.answers import Handout, find_answers
+from rlcore.classroom.answers import find_answers
 from rlcore.classroom.gradebook import Gradebook
 from rlcore.classroom.marking import Task, mark_class, secret_exercises
 from rlcore.classroom.marks import Marks, number
 from rlcore.classroom.outputs import Outputs
 from rlcore.classroom.pages import class_report
+from rlcore.classroom.recognition import Handout
 from rlcore.classroom.sandbox import new_runner, prove_guards, scratch_folder
 from rlcore.classroom.submissions import Submission, open_class
 from rlcore.classroom.writing import make_folder, save
@@ -74,7 +75,9 @@ def grade_class(
 
     outputs.write_grades(everyone, course.stems)
     save(outputs / "report.html", class_report(everyone, exercises))
-    notices = [
+    notices = list(dict.fromkeys(s.notice for s in submissions if s.notice))
+    notices += _not_set(everyone, course.stems)
+    notices += [
         f"{student} uploaded no file, so Canvas takes no feedback file for them."
         for student in outputs.zip_feedback(submissions)
     ]
@@ -83,6 +86,21 @@ def grade_class(
     elif (outputs / "gradebook.csv").exists():
         notices.append("gradebook.csv is from an earlier run. Give --gradebook to renew it.")
     return ClassResult(everyone, points, notices)
+
+
+def _not_set(everyone: Sequence[Marks], stems: Sequence[str]) -> list[str]:
+    """A notice if some exercises seem not to have been part of the assignment."""
+    absent = [
+        stem
+        for stem in stems
+        if all(marks.by_exercise[stem].cause.startswith("missing") for marks in everyone)
+    ]
+    others = [stem for stem in stems if stem not in absent]
+    notice = (
+        f"Nobody handed in {', '.join(absent)}, which the marks still count. To leave out what "
+        f"you did not set, run again with --only {','.join(others)}"
+    )
+    return [notice] if absent and others else []
 
 
 def _check_it_is_a_class(path: Path, submissions: Sequence[Submission], stems: list[str]) -> None:

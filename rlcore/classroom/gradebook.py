@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import attrs
 
@@ -17,7 +18,10 @@ from rlcore.errors import InputError
 MAX_BYTES = 20_000_000
 
 _BOM = "\ufeff"
+_EXCUSED = "EX"  # on Canvas
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # its title, then its id
+_CANVAS_ID = re.compile(r"(\d+)([.,]0+)?")  # a spreadsheet may have saved 1000 as 1000.0
+_CANVAS_WHO = re.compile(r"student|(last|first)name|(.* )?id|root account|section")
 _PARTICIPANT = re.compile(r"\D+(\d+)")  # "Participant 4711", in the site's language
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
@@ -88,18 +92,22 @@ class Gradebook:
         rows = [row.copy() for row in self.rows]
         found = self.find(marks)
         point = "," if "," in self._maximum_cell() else "."
-        notices = []
+        notices, replaced = [], 0
         for student, mark in marks.items():
             if student not in found:
                 notices.append(f"{student} has no row of their own, so enter this mark by hand.")
                 continue
             row = rows[found[student]]
             earlier = _cell(row, self.column)
-            if mark is not None and earlier.upper() != "EX":  # Canvas's word for excused
+            if mark is not None and earlier.upper() != _EXCUSED:
+                replaced += bool(earlier)
                 row += [""] * (self.column + 1 - len(row))
                 row[self.column] = f"{round(mark, 2):.10g}".replace(".", point)
             elif earlier:
                 notices.append(f"{student} keeps the {earlier} that the sheet already had.")
+        if replaced:
+            count = f"{replaced} mark{'s' * (replaced > 1)}"
+            notices.append(f"The copy replaces {count} that {self.title!r} already had.")
         with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
             file.write(_BOM if self.text.startswith(_BOM) else "")
             newline = "\r\n" if "\r" in self.text else "\n"
@@ -108,7 +116,7 @@ class Gradebook:
 
 
 def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
-    """Read an export. `title` names the column to fill, and is needed if several could be it."""
+    """Read an export. `title` names the column to fill, unless there is just one, with no marks."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a gradebook.")
     # Bytes that are not UTF-8 only pass through, and reach the copy as they were.
@@ -120,8 +128,8 @@ def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
         except csv.Error:
             continue
         if layout := _canvas_layout(rows) or _moodle_layout(rows):
-            platform, header, ids, likely = layout
-            column = _choose_column(path, header, likely, title)
+            column = _choose_column(path, rows, layout, title)
+            platform, header, ids, *_ = layout
             return Gradebook(path, text, delimiter, platform, rows, header, ids, column)
     raise InputError(
         f"{path} is not a sheet that rlcore knows. Expected, as CSV in UTF-8, Canvas's gradebook "
@@ -130,17 +138,28 @@ def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
     )
 
 
-# The platform, the header, the ids by row, and the columns that could take an assignment's marks.
-_Layout = tuple[Platform, Row, dict[int, str], list[int]]
+class _Layout(NamedTuple):
+    platform: Platform
+    header: Row
+    ids: dict[int, str]  # by row
+    likely: list[int]  # the columns that look like an assignment's
+    allowed: list[int]  # those that could take marks at all
 
 
 def _canvas_layout(rows: list[Row]) -> _Layout | None:
     for header in rows:
         titles = _titles(header)
         if "id" in titles and {"student", "lastname"} & set(titles):
-            ids = {index: _cell(row, titles.index("id")) for index, row in enumerate(rows)}
+            cells = (_CANVAS_ID.fullmatch(_cell(row, titles.index("id"))) for row in rows)
+            ids = {index: id_[1] for index, id_ in enumerate(cells) if id_}
             likely = [i for i, title in enumerate(titles) if _CANVAS_ASSIGNMENT.fullmatch(title)]
-            return "Canvas", header, {i: id_ for i, id_ in ids.items() if id_.isdigit()}, likely
+            allowed = [  # Canvas makes a new assignment from a column that was added by hand
+                index
+                for index, title in enumerate(titles)
+                if not _CANVAS_WHO.fullmatch(title)
+                and not any(_cell(row, index) == "(read only)" for row in rows)
+            ]
+            return _Layout("Canvas", header, ids, likely, allowed)
     return None
 
 
@@ -157,20 +176,33 @@ def _moodle_layout(rows: list[Row]) -> _Layout | None:
             first, *others = {_cell(rows[row], index) for row in ids}
             if not others and _DECIMAL.fullmatch(first):
                 likely.append(index - 1)
-    return "Moodle", header, ids, likely
+    allowed = likely or [index for index in range(len(header)) if index != column]
+    return _Layout("Moodle", header, ids, likely, allowed)
 
 
-def _choose_column(path: Path, header: Row, likely: list[int], title: str | None) -> int:
+def _choose_column(path: Path, rows: list[Row], layout: _Layout, title: str | None) -> int:
     def is_called(cell: str, title: str) -> bool:
         cell = cell.strip().casefold()
         return title.strip().casefold() in (cell, _CANVAS_ASSIGNMENT.sub(r"\1", cell))
 
+    _, header, ids, likely, allowed = layout
     chosen = [i for i, cell in enumerate(header) if is_called(cell, title)] if title else likely
-    if len(chosen) == 1:
+    if len(chosen) != 1:
+        problem = (
+            f"has {len(chosen)} columns called {title!r}" if title else "needs a column chosen"
+        )
+    elif chosen[0] not in allowed:
+        problem = f"cannot take marks in its column {header[chosen[0]]!r}"
+    elif not title and {_cell(rows[row], chosen[0]).upper() for row in ids} - {"", _EXCUSED}:
+        raise InputError(
+            f"{header[chosen[0]]!r} in {path} already has marks, so it may be another assignment. "
+            "Export a sheet that has this one, or name that column with --column to replace them."
+        )
+    else:
         return chosen[0]
-    problem = f"has {len(chosen)} columns called {title!r}" if title else "needs a column chosen"
-    titles = ", ".join(repr(header[index]) for index in likely or range(len(header)))
-    raise InputError(f"{path} {problem}. Give --column one of: {titles}.")
+    titles = ", ".join(repr(header[index]) for index in likely or allowed)
+    advice = f"Give --column one of: {titles}" if titles else "Export a sheet with the assignment"
+    raise InputError(f"{path} {problem}. {advice}.")
 
 
 def _titles(row: Row) -> list[str]:

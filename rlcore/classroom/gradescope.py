@@ -10,11 +10,13 @@ from pathlib import Path
 
 import attrs
 
-from rlcore.classroom.answers import Answer, Handout, Problem, find_answers
+from rlcore.classroom.answers import Answer, Problem, find_answers
 from rlcore.classroom.canary import NETWORK, breaches
 from rlcore.classroom.installation import TEMPLATES, build_wheel
 from rlcore.classroom.marks import judged
 from rlcore.classroom.platforms import Label, Student
+from rlcore.classroom.recognition import Handout
+from rlcore.classroom.requirements import REQUIREMENTS, requirements_file
 from rlcore.classroom.submissions import Upload
 from rlcore.classroom.writing import save, zipped
 from rlcore.errors import RLCoreError, RunError
@@ -30,7 +32,7 @@ _UNFINISHED = "Grading ended before it reached this exercise. Tell your instruct
 def autograder_zip(course: Course, exercises: Sequence[Exercise]) -> bytes:
     """It holds the hidden checks and the solutions' results, but not the solutions."""
     wheel_name, wheel = build_wheel()
-    files = {wheel_name: wheel}
+    files = {wheel_name: wheel, REQUIREMENTS: b""} | requirements_file(course)
     for name in ("setup.sh", "run_autograder"):  # read as text, so that lines end in LF
         files[name] = (TEMPLATES / "gradescope" / name).read_text(encoding="utf-8").encode()
     for exercise in exercises:

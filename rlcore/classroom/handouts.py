@@ -10,6 +10,7 @@ from string import Template
 
 from rlcore.classroom.installation import TEMPLATES, build_wheel
 from rlcore.classroom.notebooks import write_notebook
+from rlcore.classroom.requirements import REQUIREMENTS, requirements_file
 from rlcore.classroom.writing import make_folder
 from rlcore.errors import InputError
 from rlcore.grading.course import Course
@@ -30,19 +31,21 @@ def handout_files(course: Course, *, notebook: bool) -> dict[str, bytes]:
     exercises = [Exercise.from_json(texts[f"checks/{stem}.json"]) for stem in course.stems]
     wheel_name, wheel = build_wheel()
     files = {name: text.encode() for name, text in texts.items()} | {wheel_name: wheel}
+    files |= requirements_file(course)
+    packages = f"{wheel_name} -r {REQUIREMENTS}" if REQUIREMENTS in files else wheel_name
 
     def filled(template: str) -> str:
         return Template((TEMPLATES / template).read_text(encoding="utf-8")).substitute(
             exercises=_table(exercises),
             grading=_how_it_is_graded(exercises),
             first=course.stems[0],
-            wheel=wheel_name,
+            packages=packages,
         )
 
     if notebook:
         starters = {stem: course.stub(stem) for stem in course.stems}
         support = {n: data for n, data in files.items() if n.removesuffix(".py") not in starters}
-        files[NOTEBOOK] = write_notebook(filled("notebook.md"), starters, support, wheel_name)
+        files[NOTEBOOK] = write_notebook(filled("notebook.md"), starters, support, packages)
     return files | {"README.md": filled("handout.md").encode()}
 
 

@@ -8,10 +8,22 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from rlcore.classroom.archives import Unreadable
 from rlcore.classroom.writing import zipped
 
-_WRITEFILE = re.compile(r"\s*%%(?:write)?file +(?P<append>(?:-a|--append) +)?(?P<name>.+)\n?")
-_MAGIC_LINE = re.compile(r"^(%{1,2}[a-z]|![^=]).*", re.MULTILINE)
+MAX_LINES = 100_000
+
+# Also where it has been commented out, or is no longer the cell's first line.
+_WRITEFILE = re.compile(
+    r"^[ \t#]*%%(?:write)?file +(?P<append>(?:-a|--append) +)?(?P<name>.+)\n?", re.MULTILINE
+)
+_OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)[a-z]")
+# %magic, !command, either one assigned to a name, or name? for help.
+_MAGIC = re.compile(
+    r"(?P<indent>[ \t]*)"
+    r"(?:%time (?P<timed>\w[\w, ]*=.*)|(?:\w+ *= *)?(?:%%?[a-z]|![^=]).*|[\w.]+\?+)"
+)
+_STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 
 _INSTALL = """\
 # @title Run this cell first, and again whenever the runtime restarts
@@ -19,15 +31,16 @@ import base64, io, sys, zipfile
 
 FILES = "{files}"
 zipfile.ZipFile(io.BytesIO(base64.b64decode(FILES))).extractall()
-%pip install --quiet ./{wheel}"""
+%pip install --quiet ./{packages}"""
 
 
 def write_notebook(
-    introduction: str, starters: Mapping[str, str], support: Mapping[str, bytes], wheel: str
+    introduction: str, starters: Mapping[str, str], support: Mapping[str, bytes], packages: str
 ) -> bytes:
-    """A notebook that needs no other file: its first cell unpacks `support` and installs `wheel`.
+    """A notebook that needs no other file: its first cell unpacks `support` and installs.
 
-    Each exercise then has a cell that saves the answer and a cell that checks it.
+    `packages` is what pip is given, starting with a file's name. Each exercise then has a cell
+    that saves the answer and a cell that checks it.
     """
 
     def code(source: str, **metadata: str) -> dict[str, Any]:
@@ -38,7 +51,8 @@ def write_notebook(
         return {"cell_type": "markdown", "metadata": {}, "source": source}
 
     files = base64.b64encode(zipped(support)).decode()
-    cells = [text(introduction), code(_INSTALL.format(files=files, wheel=wheel), cellView="form")]
+    install = _INSTALL.format(files=files, packages=packages)
+    cells = [text(introduction), code(install, cellView="form")]
     for stem, starter in starters.items():
         cells += [
             text(f"## `{stem}`"),
@@ -50,8 +64,8 @@ def write_notebook(
     return json.dumps({**notebook, "cells": cells}, indent=1).encode()
 
 
-def read_notebook(data: bytes) -> tuple[list[tuple[str, str]], str]:
-    """The name and text of each file that `%%writefile` cells write, and the other cells' code.
+def read_notebook(data: bytes) -> tuple[list[tuple[str, bytes]], list[bytes]]:
+    """The name and text of each file that `%%writefile` cells write, and the other Python cells.
 
     Nothing is run. Raises ValueError if `data` is not a notebook.
     """
@@ -60,17 +74,35 @@ def read_notebook(data: bytes) -> tuple[list[tuple[str, str]], str]:
         sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("not a notebook") from error
-    written: list[tuple[str, list[str]]] = []
-    latest: dict[str, list[str]] = {}
-    code = []
+    if sum(source.count("\n") + 1 for source in sources) > MAX_LINES:
+        raise Unreadable(f"a notebook has more than the limit of {MAX_LINES:,} lines of code")
+    written: list[tuple[str, list[bytes]]] = []
+    latest: dict[str, list[bytes]] = {}
+    others = []
     for source in sources:
-        magic = _WRITEFILE.match(source)
-        if not magic:
-            code.append(_MAGIC_LINE.sub("", source))
-            continue
-        name = magic["name"].strip().strip("\"'").rpartition("/")[2]
-        if not (magic["append"] and name in latest):
-            latest[name] = []
-            written.append((name, latest[name]))
-        latest[name].append(source[magic.end() :].removesuffix("\n") + "\n")
-    return [(name, "".join(parts)) for name, parts in written], "\n".join(code)
+        if magic := _WRITEFILE.search(source):
+            name = magic["name"].strip().strip("\"'").rpartition("/")[2]
+            if not (magic["append"] and name in latest):
+                latest[name] = []
+                written.append((name, latest[name]))
+            text = _as_python(source[: magic.start()]).lstrip() + source[magic.end() :]
+            latest[name].append(text.removesuffix("\n").encode("utf-8", "replace") + b"\n")
+        elif not (_OTHER_LANGUAGE.match(source) or source.startswith(_INSTALL.partition("\n")[0])):
+            others.append(_as_python(source).encode("utf-8", "replace"))
+    files = [(name, b"".join(parts)) for name, parts in written]
+    return files, [cell for cell in others if cell.strip()]
+
+
+def _as_python(cell: str) -> str:
+    """A cell without the lines that only a notebook understands."""
+    lines, brackets, continued = [], 0, False
+    for line in cell.split("\n"):
+        magic = _MAGIC.fullmatch(line)
+        # In the middle of a statement, an indented line may start with the operator %.
+        if magic and not (magic["indent"] and continued):
+            line = magic["indent"] + (magic["timed"] or ("pass" if magic["indent"] else ""))
+        code = _STRING_OR_COMMENT.sub("", line)
+        brackets = max(0, brackets + sum(map(code.count, "([{")) - sum(map(code.count, ")]}")))
+        continued = brackets > 0 or code.endswith("\\")
+        lines.append(line)
+    return "\n".join(lines)

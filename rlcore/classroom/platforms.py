@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 import re
 import statistics
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 import attrs
@@ -53,16 +53,45 @@ def canvas_labels(names: Collection[str]) -> dict[str, Label]:
     """Read those of a class's file names that look like `studenta_1234_98765_ex03.py`.
 
     A student's name may end in a number and a file's may start with one, so a name can have
-    several readings. The file ids of one assignment lie close together, which settles it.
+    several readings. Canvas itself takes the first, and so do we unless the class says otherwise:
+    its file ids lie close together, its names differ, and nothing in it is `impossible`.
     """
     readings = {name: found for name in names if (found := _canvas_readings(name))}
     certain = [found[0].file_id for found in readings.values() if len(found) == 1]
-    if not any(certain):
-        return {name: found[-1] for name, found in readings.items()}
-    typical = statistics.median(filter(None, certain))
+    choices = [{name: found[end] for name, found in readings.items()} for end in (0, -1)]
+    if any(certain):
+        typical = statistics.median(filter(None, certain))
+
+        def distance(label: Label) -> float:
+            """How many times too large or small its file id is. Up to twice is usual."""
+            return max(
+                2, (label.file_id or typical) / typical, typical / (label.file_id or typical)
+            )
+
+        choices.insert(0, {name: min(found, key=distance) for name, found in readings.items()})
+
+    def faults(labels: Mapping[str, Label]) -> tuple[int, bool]:
+        students = {label.student for label in labels.values()}
+        all_namesakes = len(students) > len({student.name for student in students}) == 1
+        return len(impossible(labels.values())), all_namesakes
+
+    return min(choices, key=faults)
+
+
+def impossible(labels: Collection[Label]) -> set[Student]:
+    """The students whom Canvas cannot have named so.
+
+    It gives each file an id of its own and each user one name, and renames a file uploaded again.
+    """
+    file_ids = Counter(label.file_id for label in labels if label.file_id)
+    file_names = Counter((label.student, label.file_name) for label in labels)
+    user_ids = Counter(student.id for student in {label.student for label in labels})
     return {
-        name: min(found, key=lambda label: abs(math.log((label.file_id or typical) / typical)))
-        for name, found in readings.items()
+        label.student
+        for label in labels
+        if file_ids[label.file_id] > 1
+        or file_names[label.student, label.file_name] > 1
+        or user_ids[label.student.id] > 1
     }
 
 

@@ -33,7 +33,9 @@ _MOST_LISTED = 10
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Fill a copy of this Canvas gradebook or Moodle grading worksheet.",
 )
-@click.option("--column", metavar="TITLE", help="The column to fill, if there could be several.")
+@click.option(
+    "--column", metavar="TITLE", help="The column to fill, if several could be, or it has marks."
+)
 @click.option("--scale", is_flag=True, help="Scale the totals to that column's maximum.")
 @click.option("--unsafe", is_flag=True, help="Accept the risk of running code with no guards.")
 def command(

@@ -7,6 +7,7 @@ import click
 from rlcore.classroom.gradescope import autograder_zip
 from rlcore.classroom.handouts import NOTEBOOK, handout_files, replaceable, write_handout
 from rlcore.classroom.marking import secret_exercises
+from rlcore.classroom.requirements import refuse_undeclared_imports
 from rlcore.cli.courses import chosen_course, course_options, secret_seed
 from rlcore.errors import InputError
 from rlcore.grading.runner import Runner
@@ -39,6 +40,7 @@ def command(
     replaceable(out)  # refuse now, not after the proof
     with Runner() as runner:
         course.prove(runner)
+    refuse_undeclared_imports(course)
     proved = "Every solution earns full marks, and every" if course.has_solutions else "Every"
     click.echo(f"{proved} stub earns none.")
 

@@ -3,7 +3,8 @@ import zipfile
 
 import pytest
 
-from rlcore.classroom.answers import Handout, find_answers
+from rlcore.classroom.answers import find_answers
+from rlcore.classroom.recognition import Handout
 from rlcore.classroom.submissions import open_class
 
 
@@ -26,7 +27,9 @@ def answers_in():
     """What is found for each student of a class, in a course of two exercises."""
 
     def find(path):
-        handout = Handout({"ex1_td": b"todo = 1\n", "ex1_td_lambda": b"todo = 2\n"})
+        handout = Handout(
+            {"ex1_td": b'"TD."\ndef td():\n    ...\n', "ex1_td_lambda": b"class L: ..."}
+        )
         with open_class(path) as submissions:
             return {
                 str(s.student): find_answers(s.uploads, handout, handout.starters)

@@ -83,7 +83,22 @@ def test_a_mark_given_by_hand_and_an_excusal_are_kept_and_reported(fill):
         ["a", "(101)", "keeps"],
         ["a", "(102)", "keeps"],
         ["c", "(999)", "has"],
+        ["The", "copy", "replaces"],
     ]
+    assert notices[-1] == "The copy replaces 1 mark that 'Lab 7 (12)' already had."
+
+
+def test_a_column_with_marks_is_filled_only_when_it_is_named(fill):
+    sheet = "Student,ID,Lab 6 (5)\nPoints Possible,,10\nA,101,{}\nB,103,EX\n"
+    assert fill(sheet.format(""), {A1: 3}) == (sheet.format("3"), [])
+    with pytest.raises(InputError, match="'Lab 6 .5.' in .* already has marks"):
+        fill(sheet.format("0"), {A1: 3})
+    assert fill(sheet.format("0"), {A1: 3}, "Lab 6")[0] == sheet.format("3")
+
+
+def test_an_id_that_was_saved_as_a_decimal_matches_and_a_column_may_be_new(fill):
+    sheet = "Student,ID,New lab\nA,101.0,{}\nB,101.5,\n"
+    assert fill(sheet.format(""), {A1: 3}, "New lab") == (sheet.format("3"), [])
 
 
 def test_a_plain_folder_is_matched_only_where_one_row_fits(fill):
@@ -97,6 +112,11 @@ def test_a_plain_folder_is_matched_only_where_one_row_fits(fill):
     ("sheet", "student", "title", "message"),
     [
         (CANVAS, A1, None, r"--column one of: 'Quiz \(11\)', 'Lab 7 \(12\)'"),
+        *(
+            (CANVAS, A1, title, f"cannot take marks in its column '{title}'")
+            for title in ("ID", "Student", "SIS Login ID", "Section", "Current Score")
+        ),
+        (MOODLE, A1, "ID", "cannot take marks in its column 'ID'.*one of: 'Bewertung'"),
         (CANVAS, A1, "Lab 8", "0 columns called 'Lab 8'"),
         (CANVAS, Student("a", "101", "Moodle"), "Quiz", "None of the 1 submissions"),
         ("name,email,mark\na,b,\n", A1, None, "not a sheet that rlcore knows"),

@@ -49,7 +49,8 @@ def root():
         for library in prefix.glob("lib/*.so*") if prefix != Path("/usr") else ():
             (root / "usr/lib" / library.name).symlink_to(library)
 
-        course = load_course(EXAMPLE_COURSE)
+        course = load_course(shutil.copytree(EXAMPLE_COURSE, root / "course"))
+        (root / "course/requirements.txt").write_text("sortedcontainers\n", encoding="utf-8")
         exercises = [course.exercise(stem, seed="secret") for stem in course.stems]
         (root / "autograder.zip").write_bytes(autograder_zip(course, exercises))
         with zipfile.ZipFile(root / "autograder.zip") as archive:
@@ -98,6 +99,11 @@ def test_right_answers_get_full_marks_under_any_likely_name(root):
     results = submit(root, {AVERAGE: RIGHT[AVERAGE], "Ex2_softmax (1).py": RIGHT[SOFTMAX]})
     assert results["score"] == 15 and "Hidden checks are still to come" in results["output"]
     assert results["tests"][-1]["visibility"] == "after_published"
+
+
+def test_an_answer_may_import_rlcores_extras_and_the_courses_requirements(root):
+    imports = "import gymnasium, matplotlib.pyplot, sortedcontainers\n"
+    assert submit(root, {SOFTMAX: RIGHT[SOFTMAX] + imports})["score"] == 5
 
 
 def test_a_wrong_answer_has_its_mistake_named_and_a_missing_one_is_asked_for(root):

@@ -62,3 +62,15 @@ def test_anonymous_canvas_feedback_starts_with_anon_and_the_two_ids():
         "x7Kp2",
         "9",
     ]
+
+
+@pytest.mark.parametrize("files", [["hw.zip"], ["ex1.py", "ex2.py"]])
+@pytest.mark.parametrize("classmates", [[], ["z_1_98771230_hw.zip"]])
+def test_a_class_in_which_every_file_starts_with_a_number_is_read(files, classmates):
+    ids = {
+        f"{name}_{1000 + i}_{98765000 + 10 * i + j}_{98771234 + i}_{file}": str(1000 + i)
+        for i, name in enumerate(["a", "a", "b"])
+        for j, file in enumerate(files)
+    }
+    labels = canvas_labels([*ids, *classmates])
+    assert {name: labels[name].student.id for name in ids} == ids

@@ -229,3 +229,30 @@ def test_one_students_folder_or_a_handout_given_by_mistake_is_refused(grade, tmp
     shutil.rmtree("course")
     result = rlcore("grade", "class", "--course", "handout", "--out", "out", "--seed", "x")
     assert result.exit_code == 2 and "without the course's hidden checks" in result.output
+
+
+def test_a_mistake_that_only_a_hidden_check_exposes_is_named_to_the_instructor_alone(
+    grade, tmp_path
+):
+    with (tmp_path / "course/private" / f"feedback_{SOFTMAX}.py").open(
+        "a", encoding="utf-8"
+    ) as file:
+        file.write(
+            "MISTAKES = [Mistake('capped', 'No.', edits={'(value - ': '(min(value, 999) - '})]"
+        )
+    hand_in(tmp_path / "class", a=RIGHT[SOFTMAX].replace("(value - ", "(min(value, 999) - "))
+    assert grade() == {"a": "4"}
+    assert b"capped" in (tmp_path / "out/report.html").read_bytes()
+    assert b"capped" not in (tmp_path / "out/feedback/a.html").read_bytes()
+
+
+def test_exercises_that_nobody_handed_in_and_doubtful_names_are_pointed_out(grade, tmp_path):
+    (tmp_path / "class").mkdir()
+    for name in ("lab_7_1001_a.zip", "lab_7_1002_b.zip"):
+        with zipfile.ZipFile(tmp_path / "class" / name, "w") as archive:
+            archive.writestr(f"{SOFTMAX}.py", HOT)
+    command = "grade", "class", "--course", "course", "--out", "out"
+    output = rlcore(*command).output
+    assert f"Nobody handed in {AVERAGE}," in output and f"--only {SOFTMAX}\n" in output
+    assert output.count("2 files named like lab_7_1001_a.zip were taken for a student each") == 1
+    assert "Nobody" not in rlcore(*command, "--only", SOFTMAX).output

@@ -117,6 +117,41 @@ def test_a_faulty_course_is_refused_and_nothing_is_written(course, tmp_path, old
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("ex2_softmax.py", "best = max", "import hypothesis; best = max"),
+        ("ex2_softmax.py", "# END", "# STARTER\n    # import hypothesis\n    # END"),
+        ("checks/test_ex2_softmax.py", "from rlcore", "from hypothesis import given\nfrom rlcore"),
+        (
+            "private/test_hidden_ex2_softmax.py",
+            "from rlcore",
+            "import hypothesis.core\nfrom rlcore",
+        ),
+    ],
+)
+def test_an_undeclared_package_is_refused(course, tmp_path, name, old, new):
+    edit(course / name, old, new)
+    result = rlcore("handout", "--course", course, "--only", "2", "--out", tmp_path / "out")
+    assert result.exit_code == 2 and f"{name} imports hypothesis" in result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_declared_packages_are_installed_with_the_handout(course, tmp_path):
+    edit(course / "ex2_softmax.py", "import math", "import math, attr, numpy, xdist")
+    out = tmp_path / "out"
+    command = "handout", "--course", course, "--only", "2", "--out", out, "--notebook"
+    (course / "requirements.txt").write_bytes(b"-r others.txt\n")
+    assert "must name a package" in rlcore(*command).output
+    (course / "requirements.txt").write_bytes(b"\xef\xbb\xbf# ours\r\n\r\nPytest_xdist >= 3\r\n")
+    assert rlcore(*command).exit_code == 0
+    declared = b"# ours\n\nPytest_xdist >= 3\n"
+    assert (out / "requirements.txt").read_bytes() == declared
+    assert (out / "README.md").read_bytes().count(b".whl -r requirements.txt\n") == 2
+    notebook = (out / "exercises.ipynb").read_bytes()
+    assert b".whl -r requirements.txt" in notebook and declared in contents(notebook)
+
+
 def test_a_stub_that_passes_is_refused(course, tmp_path):
     edit(course / "ex2_softmax.py", "    # BEGIN SOLUTION\n", "")
     edit(course / "ex2_softmax.py", "# END", "# BEGIN SOLUTION\n    pass\n    # END")

@@ -9,4 +9,7 @@ if ! python3 -c 'import ensurepip' 2>/dev/null; then
     DEBIAN_FRONTEND=noninteractive apt-get install --yes python3-venv libseccomp2
 fi
 python3 -m venv "$root/venv"
-"$root/venv/bin/python" -m pip install --no-cache-dir "$root"/source/rlcore-*.whl
+# With rlcore's extras, since a right answer may well import them to plot or to try itself out.
+wheel=("$root"/source/rlcore-*.whl)
+"$root/venv/bin/python" -m pip install --no-cache-dir "${wheel[0]}[plot,gym]" \
+    -r "$root/source/requirements.txt"
