@@ -13,6 +13,8 @@ from rlcore.window import Window
 
 #: An episode with no time limit is taken to be endless after this many steps.
 STEP_LIMIT = 1_000_000
+#: A flush takes time as the square of its length: about a minute at this one.
+FLUSH_LIMIT = 50_000
 #: With values this large, a NaN comes from overflow (inf − inf) and not from a faulty estimator.
 HUGE = 1e100
 
@@ -68,12 +70,17 @@ def not_an_outcome(env: Environment, result: object) -> RunError:
     )
 
 
-def check_ending(episode: int, outcome: Outcome, max_steps: int | None) -> None:
-    """Refuse an ending that is only STEP_LIMIT running out."""
+def check_ending(episode: int, outcome: Outcome, max_steps: int | None, waiting: float) -> None:
+    """Refuse an ending that is only STEP_LIMIT running out, or leaves too many visits `waiting`."""
     if not (outcome.terminated or outcome.truncated or max_steps):
         raise RunError(
             f"Episode {episode} has not ended after {STEP_LIMIT:,} steps; the policy may never "
             "reach a terminal state. Set max_steps (--max-steps) to cut episodes short."
+        )
+    if waiting > FLUSH_LIMIT:
+        raise RunError(
+            f"Episode {episode} ends with over {FLUSH_LIMIT:,} visits waiting, and each needs a "
+            "sum of all the rewards after it. Use a smaller n, or set max_steps (--max-steps)."
         )
 
 

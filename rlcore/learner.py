@@ -86,7 +86,7 @@ class NStepLearner:
                 total_reward += reward
                 t += 1
                 if terminated or outcome.truncated or t == T:
-                    faults.check_ending(episode, outcome, self.max_steps)
+                    faults.check_ending(episode, outcome, self.max_steps, t - tau)
                     T = t
                 if report:
                     cut = t == T and not terminated

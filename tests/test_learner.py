@@ -222,6 +222,13 @@ def test_a_long_episode_needs_no_more_memory_than_its_window():
     assert peak < 50_000
 
 
+def test_a_flush_that_would_take_hours_is_refused(monkeypatch):
+    monkeypatch.setattr(faults, "FLUSH_LIMIT", 3)
+    assert learner_on(Chain([0] * 6), n=3).train(1)[0].length == 6
+    with pytest.raises(rlcore.RunError, match="smaller n, or set max_steps"):
+        learner_on(Chain([0] * 4), n=math.inf).train(1)
+
+
 def test_an_endless_episode_stops_and_names_max_steps(monkeypatch):
     monkeypatch.setattr(faults, "STEP_LIMIT", 3)
     assert learner_on(Chain([0] * 3)).train(1)[0].length == 3

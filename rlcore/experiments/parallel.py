@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -13,12 +14,14 @@ from rlcore.experiments.runs import Setup
 from rlcore.loading import Recipe
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from concurrent.futures import Executor, Future
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 #: Called with (done, total) as work is finished.
 Progress: TypeAlias = Callable[[int, int], None]
+#: Each future, and the chunk of tasks that it is for.
+Submitted: TypeAlias = "dict[Future[Any], Sequence[Any]]"
 
 WORTH_A_POOL = 0.5  # seconds of work
 CHUNKS = 200  # enough to share work evenly and to show progress, and few enough to send cheaply
@@ -53,8 +56,14 @@ def _results(
     executor: Executor | None,
     long: bool,
 ) -> Iterator[Result]:
+    alone = partial(_work_alone, prepare, setup)
     if executor:
-        yield from _farm_out(executor, partial(_work_alone, prepare, setup), tasks, prepare, setup)
+        futures = _submit(executor, alone, tasks)
+        try:
+            yield from _gather(futures, alone)
+        finally:
+            for future in futures:
+                future.cancel()
         return
     # A new interpreter would rerun a user's script, and could not find a notebook's classes. So
     # without fork, only the command line's recipes are sent to other processes unasked.
@@ -63,7 +72,7 @@ def _results(
     while done < len(tasks):
         if can_share and long and len(tasks) - done > 1:
             with _pool(prepare, setup) as pool:
-                yield from _farm_out(pool, _work_in_pool, tasks[done:], prepare, setup)
+                yield from _gather(_submit(pool, _work_in_pool, tasks[done:]), alone)
             return
         if work is None:
             work, started = prepare(setup), time.perf_counter()
@@ -72,26 +81,17 @@ def _results(
         long = (time.perf_counter() - started) / done * (len(tasks) - done) > WORTH_A_POOL
 
 
-def _farm_out(
-    executor: Executor,
-    work: Callable[[Sequence[Task]], list[Result]],
-    tasks: Sequence[Task],
-    prepare: Callable[[Setup], Callable[[Task], Result]],
-    setup: Setup,
-) -> Iterator[Result]:
+def _gather(futures: Submitted, alone: Callable[[Sequence[Any]], object]) -> Iterator[Any]:
+    for future, chunk in futures.items():
+        if future.exception():
+            alone(chunk)  # fail here too, so that the error has the user's frames
+        yield from future.result()
+
+
+def _submit(executor: Executor, work: Callable[..., Any], tasks: Sequence[Any]) -> Submitted:
     size = max(1, len(tasks) // CHUNKS)
     chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-    futures = [executor.submit(work, chunk) for chunk in chunks]
-    try:
-        for chunk, future in zip(chunks, futures, strict=True):
-            if future.exception():
-                for other in futures:
-                    other.cancel()
-                _work_alone(prepare, setup, chunk)  # fail here too, so as to show the user's frames
-            yield from future.result()
-    finally:
-        for future in futures:
-            future.cancel()
+    return {executor.submit(work, chunk): chunk for chunk in chunks}
 
 
 def cores() -> int:
@@ -101,12 +101,21 @@ def cores() -> int:
     return min(os.cpu_count() or 1, 61)  # Windows allows a pool no more
 
 
-def _pool(prepare: Callable[[Setup], Any], setup: Setup) -> Executor:
+@contextmanager
+def _pool(prepare: Callable[[Setup], Any], setup: Setup) -> Iterator[Executor]:
+    """A process for each core. After an error or Ctrl-C they are ended, and not waited for."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     context = multiprocessing.get_context(None if isinstance(setup, Recipe) else "fork")
-    return ProcessPoolExecutor(cores(), context, _start_worker, (prepare, setup))
+    others = set(context.active_children())
+    with ProcessPoolExecutor(cores(), context, _start_worker, (prepare, setup)) as pool:
+        try:
+            yield pool
+        except BaseException:
+            for worker in set(context.active_children()) - others:
+                worker.terminate()
+            raise
 
 
 _work: Callable[[Any], Any]  # in a worker of our own pool, what `prepare` gave
@@ -116,7 +125,7 @@ def _start_worker(prepare: Callable[[Setup], Any], setup: Setup) -> None:
     import signal
 
     global _work
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     sys.stdout = sys.stderr  # standard output is for results
     _work = prepare(setup)
 

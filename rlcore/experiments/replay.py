@@ -116,7 +116,9 @@ class Player:
                         break
                 t += stretch
                 if ended := outcome.terminated or outcome.truncated or t == limit:
-                    faults.check_ending(episode, outcome, learner.max_steps)
+                    faults.check_ending(
+                        episode, outcome, learner.max_steps, min(learner.n, t - stretch)
+                    )
                     last = NO_ACTION
                     if not outcome.terminated:
                         last = learner.policy.pick(state, next(uniforms))[0]
@@ -164,7 +166,7 @@ class Replayer:
         episodes: int,
         seed: int,
     ) -> None:
-        self.learner, self.truth = fresh(learner, 0, seed), truth
+        self.learner, self.truth = fresh(learner, 0, seed, n=max(ns)), truth
         self.ns, self.alphas, self.episodes, self.seed = ns, np.array(alphas), episodes, seed
         self._check_parts()
         before = self._fingerprint_policies()

@@ -110,7 +110,7 @@ def _refusing(names: str, how: str) -> Callable[[Class], Class]:
     return decorate
 
 
-@_refusing("int float complex index", "converts, as float() and math.fsum do,")
+@_refusing("int float complex index", "applies float() or fsum() to")
 @_refusing("bool eq ne lt le gt ge hash", "compares or looks up")
 @_refusing("repr str format bytes reduce reduce_ex", "prints or copies")
 @_refusing("round trunc floor ceil abs neg pos invert pow matmul", BEYOND_SUMS)
@@ -187,7 +187,7 @@ class Number(StandIn):
 
 
 class Recorded(Number):
-    """A reward, ratio or probability just as it was recorded. These can be compared exactly."""
+    """A reward, ratio or probability just as it was recorded. Questions about it are exact."""
 
     __slots__ = ("_fetch",)
 
@@ -202,6 +202,9 @@ class Recorded(Number):
         if type(other) is Number:
             self._looked("compares")
         return self._tape.decide(test(self._constant, number(self._tape, other)._constant))
+
+    def __float__(self) -> Any:
+        return self._tape.decide(self._constant)
 
     def __bool__(self) -> Any:
         return self._compare(operator.ne, 0.0)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -114,3 +115,38 @@ def test_a_syntax_error_shows_its_line(run):
     assert status == 1
     assert 'mine.py", line 4' in err
     assert "user_code" not in err
+
+
+LIMITED = ["--max-steps", "100"]
+SPAWNING = """import multiprocessing, sys
+from rlcore.cli.main import main
+from rlcore.experiments import parallel
+if __name__ == "__main__":
+    multiprocessing.set_start_method("spawn")
+    cores = int(sys.argv.pop())
+    parallel.WORTH_A_POOL, parallel.cores = 0, lambda: cores
+    main()
+"""
+
+
+def test_spawned_workers_load_a_users_file_and_give_the_same_numbers(tmp_path):
+    (tmp_path / "mine.py").write_text(MINE.format("G").replace("TD", "Sarsa"), encoding="utf-8")
+    command = [sys.executable, "-c", SPAWNING, "sweep", "--estimator", "mine.py", *SMALL]
+    alone, shared = (
+        subprocess.run(
+            [*command, *LIMITED, "--format", "json", cores], cwd=tmp_path, capture_output=True
+        )
+        for cores in ("1", "3")
+    )
+    assert json.loads(alone.stdout) == json.loads(shared.stdout)
+    assert alone.stderr.count(b"loading") == 1 < shared.stderr.count(b"loading")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups to signal")
+def test_ctrl_c_ends_a_long_sweep_quietly():
+    command = [sys.executable, "-m", "rlcore", "sweep", "--env", "cliff", "--estimator", "sarsa"]
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **streams) as child:
+        assert child.stderr.readline().startswith("Sweeping")
+        os.killpg(child.pid, signal.SIGINT)
+        assert child.communicate(timeout=30)[1].strip() == "Aborted!"

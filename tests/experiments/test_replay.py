@@ -136,6 +136,9 @@ def tree_backup(window, values):
         estimator_of(lambda w, v: (td(w, v) - v[w.states[0]]) / 2 + v[w.states[0]]),
         estimator_of(lambda w, v: sum(w.rewards) + v[w.states[-1]]),  # reads the terminal's entry
         estimator_of(lambda w, v: 3),
+        estimator_of(
+            lambda w, v: np.array(w.rewards, float).max() + math.fsum(w.ratios) * td(w, v)
+        ),
         estimator_of(lambda w, v: td(w, v) if w.rewards[0] < 1 else -td(w, v)),
         estimator_of(td, weight=lambda self, w: min(1.0, w.ratios[0]) * w.behavior_probs[0]),
         estimator_of(tree_backup, "Q"),
