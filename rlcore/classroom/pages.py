@@ -71,9 +71,8 @@ def feedback_page(
     for exercise in exercises:
         mark, outcome = marks.by_exercise[exercise.stem], outcomes[exercise.stem]
         score = _out_of(mark.score, exercise.points)
-        # With no visible case that fails, a mistake's name would tell what a hidden check does.
-        named = mark.mistakes if isinstance(outcome, Result) and outcome.case else ()
-        note = mark.cause or ", ".join(name for name, _ in named)
+        named = [name for name, _ in mark.mistakes if name not in exercise.undisclosed]
+        note = mark.cause or ", ".join(named)
         rows.append((exercise.stem, score, paths.get(exercise.stem, ""), note))
         if isinstance(outcome, Result) and outcome.status != "passed":
             sections += [_tag("h2", f"{exercise.stem}: {score}"), *_explanation(outcome)]

@@ -58,6 +58,8 @@ class Exercise:
     reasons: dict[str, str]
     #: Fingerprints of the solution with mistakes in it, over all the samples, by "id" or "id id".
     variants: dict[str, list[float]]
+    #: The ids of the mistakes that only a hidden check exposes. Students are not told of them.
+    undisclosed: list[str] = attrs.field(factory=list)
     #: The built-ins that the solution itself calls, and so an answer may.
     allowed: list[str]
     #: Decides, with the answer, which cases of the pool are tried.

@@ -101,7 +101,9 @@ class _Judge:
         workings: dict[str, Plain],
         explanations: Sequence[tuple[Finding, ...]],
     ) -> Result:
-        exam, diagnosis = self.exam, feedback.diagnosis(explanations)
+        exam, secret = self.exam, self.exercise.undisclosed
+        told = (tuple(f for f in findings if f.id not in secret) for findings in explanations)
+        diagnosis = feedback.diagnosis(list(dict.fromkeys(filter(None, told))))
         reports = {t.check.name: self.report(t, workings.get(t.label), diagnosis) for t in failures}
         texts = []
         for place, check in enumerate(self.exercise.checks):

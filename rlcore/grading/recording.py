@@ -102,6 +102,8 @@ def record(source: Source, seed: str | None = None) -> Exercise:
             raise InputError(f"{companions(source.stem)[1]} has no checks. Write one with @check.")
         kept = [pair for pair in everything if seed is not None or not pair[0].hidden]
         variants = _variants(source, kept, mistakes, complete=len(kept) == len(everything))
+        shown = [pair for pair in kept if not pair[0].hidden]
+        public = variants if shown == kept else _variants(source, shown, mistakes, complete=False)
         hints = feedback.get("HINTS", [])
         if isinstance(hints, str) or not all(isinstance(hint, str) for hint in hints):
             raise InputError(f"HINTS of {source.stem} must be a list of strings.")
@@ -118,6 +120,7 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         hidden_points=sum(recorded.points for recorded, _ in everything if recorded.hidden),
         reasons={mistake.id: mistake.why for mistake in mistakes if mistake.id in named},
         variants=variants,
+        undisclosed=sorted(named.difference(*map(str.split, public))),
         allowed=sorted(spies.called),
     )
 

@@ -149,6 +149,14 @@ def test_a_mistake_that_only_a_hidden_check_meets_is_named_in_class(write, runne
     assert (result.score, [finding.id for finding in result.mistakes]) == (2, ["unsigned"])
 
 
+def test_feedback_names_a_visible_mistake_but_not_a_hidden_one_beside_it(write, runner):
+    feedback = FEEDBACK.replace('"xs[1:]"', '"xs[1:] or xs"')
+    exercise = write(feedback=feedback).exercise("a", seed="s")
+    result = grade(exercise, b"total = lambda xs: abs(sum(xs[1:] or xs))", runner)
+    assert [finding.id for finding in result.mistakes] == ["no-first", "unsigned"]
+    assert "no-first" in result.feedback and "unsigned" not in result.feedback
+
+
 def test_a_tie_lists_the_alternatives(write, runner):
     result = grade(write().exercise("a"), b"total = lambda xs: sum(xs) - xs[0]", runner)
     assert "no-first" in result.feedback and "Or, since" in result.feedback
