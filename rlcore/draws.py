@@ -1,6 +1,7 @@
 """A run's random numbers, all from one seed."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from rlcore.environment import Environment
@@ -21,17 +22,16 @@ class Draws:
             raise InputError(
                 f"seed must be a whole number of at least 0, or a list of them, but it is {seed!r}."
             ) from None
-        self._ahead: list[float] = []
+        self._ahead: Iterator[float] = iter([])  # what is left of the last block
 
     def uniforms(self, env: Environment) -> Iterator[float]:
         """The results of calling `rng.random()` again and again: one for each action.
 
         If `env` draws nothing in between, whole blocks give the same numbers in far less time.
         """
-        random, ahead = self.rng.random, self._ahead
-        while env.uses_rng:
-            yield random()
+        return iter(self.rng.random, None) if env.uses_rng else chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[Iterator[float]]:
         while True:
-            while ahead:
-                yield ahead.pop()
-            ahead += random(BLOCK)[::-1].tolist()
+            yield self._ahead
+            self._ahead = iter(self.rng.random(BLOCK).tolist())

@@ -23,7 +23,8 @@ Progress: TypeAlias = Callable[[int, int], None]
 #: Each future, and the chunk of tasks that it is for.
 Submitted: TypeAlias = "dict[Future[Any], Sequence[Any]]"
 
-WORTH_A_POOL = 0.5  # seconds of work
+#: Seconds of work. Linux forks its workers; elsewhere each must start Python afresh.
+WORTH_A_POOL = 0.07 if sys.platform == "linux" else 0.5
 CHUNKS = 200  # enough to share work evenly and to show progress, and few enough to send cheaply
 
 

@@ -148,6 +148,10 @@ class Stretch:
         #: For each item, the steps left in its episode, and whether that ends in a terminal state.
         self.left: Lanes = end - self.positions
         self.terminates: Lanes = world.visit_action[self.visits.take(end, mode="clip")] == 0
+        #: What every step pays except an episode's last, if that is always the same.
+        on_the_way = self.rewards[:-1][~np.isnan(self.rewards[:-1] + self.rewards[1:])]
+        same = len(on_the_way) > 0 and bool((on_the_way == on_the_way[0]).all())
+        self.usual_reward: float | None = float(on_the_way[0]) if same else None
 
 
 class _TooManyTerms(Exception):

@@ -361,12 +361,17 @@ class Prober:
         def recorded(of_visit: Lanes) -> list[Any]:
             return [Recorded(tape, partial(fetch, of_visit, k)) for k in choices]
 
+        def reward(k: int) -> Any:
+            if stretch.usual_reward is not None and k + 1 < stretch.left[items[0]]:
+                return stretch.usual_reward  # the same in every lane, so it needs no stand-in
+            return Recorded(tape, partial(stretch.rewards[k:].take, starts))
+
         choices = range(steps if ends else steps + 1)
         window = snapshot(
             StandIn(tape),  # type: ignore[arg-type]
             [Label(tape, partial(fetch, world.visit_state, k), True) for k in range(steps + 1)],
             [Label(tape, partial(fetch, world.visit_action, k), False) for k in choices],
-            [Recorded(tape, partial(stretch.rewards[k:].take, starts)) for k in range(steps)],  # type: ignore[misc]
+            [reward(k) for k in range(steps)],
             recorded(world.visit_b),
             learner.gamma,
             ends,

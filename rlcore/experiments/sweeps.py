@@ -13,7 +13,7 @@ import numpy as np
 
 from rlcore import validation
 from rlcore.errors import Diverged, InputError, RunError
-from rlcore.experiments.parallel import WORTH_A_POOL, Progress, spread
+from rlcore.experiments.parallel import WORTH_A_POOL, Progress, cores, spread
 from rlcore.experiments.replay import Replayer
 from rlcore.experiments.runs import (
     Floats,
@@ -200,11 +200,14 @@ def _by_shortcut(
     truth, j = Truth.of(model), len(job.alphas) // 2
     started = time.perf_counter()
     expected = [job.score(model, truth, (0, i, j)) for i in range(len(job.ns))]
-    long = (time.perf_counter() - started) * runs / 10 > WORTH_A_POOL
+    seconds = (time.perf_counter() - started) * runs / 10  # roughly, for the shortcut on one core
+    long = seconds > WORTH_A_POOL
 
-    # A batch's tables take at most 32 MB, if one run's do. Long sweeps are cut finer, to be shared.
+    # Lockstep pays from about ten runs. Cut finer to share the work, and again to show progress.
+    # A batch's tables take at most 32 MB, if one run's do.
+    parts = 3 * cores() if seconds > 2 else cores() if long else 1
     fits = 4_000_000 // (len(job.ns) * len(job.alphas) * len(truth.keys))
-    size = max(1, min(fits, max(10, math.ceil(runs / 4)) if long else runs, 128))
+    size = max(1, min(fits, max(10, math.ceil(runs / parts)), 128))
     batches = [range(start, min(start + size, runs)) for start in range(0, runs, size)]
     results = spread(job.fast, setup, batches, executor=executor, progress=progress, long=long)
     for result in results:
