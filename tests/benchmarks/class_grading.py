@@ -20,6 +20,7 @@ from pathlib import Path
 
 from rlcore.grading.course import load_course
 
+COURSE = Path(__file__).resolve().parents[2] / "solutions"
 WRONG = 0.25
 SWAPS = {
     ast.Add: ast.Sub,
@@ -41,7 +42,7 @@ def mistaken(solution, rng):
 
 
 def build_class(path, students):
-    course, rng = load_course(), random.Random(0)
+    course, rng = load_course(COURSE), random.Random(0)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for student in range(students):
             for place, (stem, source) in enumerate(course.sources.items()):
@@ -64,6 +65,7 @@ def memory_of(pid):
 def measure(folder):
     """The seconds and the peak bytes of one run."""
     command = ["-m", "rlcore", "grade", "class.zip", "--out", "marks", "--seed", "benchmark"]
+    command += ["--course", str(COURSE)]
     started, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen([sys.executable, *command], cwd=folder, **quiet)

@@ -6,6 +6,7 @@ python tests/benchmarks/run.py [sweep] [loop] [off_policy] [growth] [commands] [
 import importlib.util
 import io
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -21,6 +22,8 @@ import numpy as np
 
 import rlcore
 from rlcore import experiments, tracing
+from rlcore.experiments.runs import fresh
+from rlcore.experiments.sweeps import NS
 from rlcore.loading import Recipe
 
 HERE = Path(__file__).resolve().parent
@@ -83,6 +86,8 @@ def sweep():
         "`rlcore sweep`": [*RLCORE, "sweep"],
         "`rlcore sweep --estimator mine.py`": [*RLCORE, "sweep", "--estimator", "mine.py"],
     }
+    if shutil.which("taskset"):
+        commands["`rlcore sweep`, held to one core"] = ["taskset", "-c", "0", *RLCORE, "sweep"]
     results = side_by_side(commands.values(), rounds=21)
     table(
         ["Program", "Seconds", "MB", "Speed"],
@@ -117,10 +122,10 @@ def off_policy():
     def row(name):
         recipe = Recipe(estimator=name, policy="uniform", target_policy="rightward.py")
         with ThreadPoolExecutor(1) as one_core:
-            run = partial(experiments.sweep, recipe, executor=one_core)
-            shortcut, _ = timed(run)
-            # Too few runs and α for the shortcut: 9 of the 5,000 (run, α) pairs, scaled up.
-            plain = timed(partial(run, runs=9, alpha=0.1))[0] * 5000 / 9
+            shortcut, _ = timed(partial(experiments.sweep, recipe, executor=one_core))
+        # The learner alone, with no scoring, at one of the 50 α and on 20 of the 100 runs.
+        learners = [fresh(recipe(), run, 0, n=n) for run in range(20) for n in NS]
+        plain = timed(lambda: [learner.train(10) for learner in learners])[0] * 250
         return [f"`{name}`", f"{plain:.0f}", f"{shortcut:.2f}", f"{plain / shortcut:.0f}×"]
 
     names = ["off-policy-td", "per-decision-td", "off-policy-sarsa", "expected-sarsa", "q-sigma"]
@@ -151,7 +156,8 @@ def commands():
     walk = "--env random-walk --set size=1001"
     subprocess.run([*RLCORE, "start", "work"], check=True, stdout=subprocess.DEVNULL)
     small = ["--help", "trace", "compare mine.py td", "train", "dial", "quiz --worksheet"]
-    small += [f"check {HERE.parents[1] / 'solutions/ex12_tree_backup.py'} --course work"]
+    shutil.copy(class_grading.COURSE / "ex12_tree_backup.py", "work")
+    small += ["check work/ex12_tree_backup.py"]
     large = [
         f"trace {walk} --max-steps 100000 --seed 1",
         f"trace {walk} --max-steps 100000 --seed 1 --format jsonl",
