@@ -1,6 +1,6 @@
 """A small world in which mistakes show, since no two of its numbers need be alike.
 
-The lesson's walk hides most mistakes: its rewards, its table and its terminal entries are all 0.
+The book's walk hides most mistakes: its rewards, its table and its terminal entries are all 0.
 """
 
 from __future__ import annotations
