@@ -16,7 +16,7 @@ from rlcore.events import EpisodeEnd, Event, Step, Update
 from rlcore.policy import Policy, check_coverage
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.value_table import ValueTable
-from rlcore.window import snapshot
+from rlcore.window import importance_ratios, snapshot
 
 
 def _time_limit(value: int | None) -> int | None:
@@ -97,9 +97,8 @@ class NStepLearner:
                     probs.append(b)
 
             if t - tau == n or t == T:  # Update time τ: it is n steps old, or this is the flush.
-                window = snapshot(
-                    tau, states, actions, rewards, probs, gamma, terminated, pi, on_policy
-                )
+                rho = None if on_policy else importance_ratios(pi, states, actions, probs)
+                window = snapshot(tau, states, actions, rewards, probs, gamma, terminated, pi, rho)
                 key = (states[0], actions[0]) if learns_q else states[0]
                 target, weight = estimator.estimate(window, values), estimator.weight(window)
                 old = values[key]

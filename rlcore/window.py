@@ -80,13 +80,16 @@ class Window:
         if not self.ratios:
             ratios = (1.0,) * choices
             if self.actions and self.behavior_probs and self.target_policy is not _NO_POLICY:
-                ratios = _ratios(self.target_policy, self.states, self.actions, self.behavior_probs)
+                ratios = importance_ratios(
+                    self.target_policy, self.states, self.actions, self.behavior_probs
+                )
             object.__setattr__(self, "ratios", ratios)
 
 
-def _ratios(
+def importance_ratios(
     pi: Policy, states: Sequence[State], actions: Sequence[Action], probs: Sequence[float]
 ) -> tuple[float, ...]:
+    """ρ_k = π(A_k|S_k) / b(A_k|S_k) for each action, with π as it is now."""
     visits = zip(states, actions, probs, strict=False)  # a terminal state has no action
     return tuple([pi.probability(state, action) / b for state, action, b in visits])
 
@@ -104,9 +107,9 @@ def snapshot(
     gamma: float,
     terminated: bool,
     pi: Policy,
-    on_policy: bool,
+    ratios: tuple[Any, ...] | None,
 ) -> Window:
-    """The window that the learner's lists hold just now.
+    """The window that the learner's lists hold just now. On-policy, `ratios` is None: all are 1.
 
     The learner needs one at every step, and its lists need no checking. Filling in a plain object
     and then freezing it is several times quicker than calling `Window(...)`.
@@ -120,8 +123,6 @@ def snapshot(
     window.terminated = terminated
     window.target_policy = pi
     window.behavior_probs = tuple(behavior_probs)
-    window.ratios = (
-        (1.0,) * len(actions) if on_policy else _ratios(pi, states, actions, behavior_probs)
-    )
+    window.ratios = ratios or (1.0,) * len(actions)
     window.__class__ = Window
     return window  # type: ignore[no-any-return]

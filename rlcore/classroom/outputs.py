@@ -19,15 +19,12 @@ from rlcore.classroom.submissions import Submission
 from rlcore.classroom.writing import make_folder, save
 from rlcore.errors import InputError
 from rlcore.grading.results import Result
-from rlcore.tracing.text import printable
+from rlcore.tracing.text import as_cell
 
 FORMAT = 1
 
 #: By exercise: a digest of the answer and all else that decided its result, and that result.
 Saved = dict[str, tuple[str, Result]]
-
-# A spreadsheet may start a cell after a semicolon too, depending on its user's language.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@])")
 
 
 @attrs.frozen
@@ -78,9 +75,6 @@ class Outputs:
         return self / "results" / f"{_file_stem(student)}.json"
 
     def write_grades(self, everyone: Sequence[Marks], stems: Sequence[str]) -> None:
-        def text(cell: str) -> str:
-            return _FORMULA.sub(r"\1'", printable(cell))
-
         table = io.StringIO()
         writer = csv.writer(table)
         writer.writerow(["student", "id", *stems, "total", "late", "status"])
@@ -89,7 +83,13 @@ class Outputs:
             scores = [*(marks.by_exercise[stem].score for stem in stems), marks.total]
             late = "yes" if marks.late else "no" if student.platform == "Canvas" else ""
             writer.writerow(
-                [text(student.name), student.id, *map(number, scores), late, text(marks.status)]
+                [
+                    as_cell(student.name),
+                    student.id,
+                    *map(number, scores),
+                    late,
+                    as_cell(marks.status),
+                ]
             )
         save(self / "grades.csv", table.getvalue().encode())
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 import click
 
-from rlcore.cli.options import RunOptions, run_options
+from rlcore.cli.options import RunOptions, plot_option, run_options
 from rlcore.cli.progress import progress_bar
 from rlcore.cli.reports import columns, describe
 from rlcore.experiments import plots
@@ -36,7 +36,7 @@ WARMUP_N = 4
     metavar="N",
     help=f"Episodes of learning, at n = {WARMUP_N}, before the table is frozen.",
 )
-@click.option("--plot", type=Path, metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
+@plot_option
 def command(
     options: RunOptions, state: str | None, action: str | None, warmup: int, plot: Path | None
 ) -> None:
@@ -45,8 +45,6 @@ def command(
     The table is partly learned, and then frozen. This shows how far each n's target is from the
     truth; `rlcore sweep` shows how fast each n learns.
     """
-    if plot:
-        plots.check_path(plot)
     recipe, out = attrs.evolve(options.recipes()[0], n=WARMUP_N), Output(options.out)
     learner = recipe()
     out.write(describe("Dial of", [learner], out.page))

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import Any, TextIO
 
 import attrs
@@ -41,6 +42,23 @@ class RunOptions:
         recipes = [attrs.evolve(self.recipe, estimator=name) for name in names]
         loading.check_settings(recipes)
         return recipes
+
+
+def _check_plot(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        from rlcore.experiments.slides import check_path
+
+        check_path(path)  # now, and not after a long run
+    return path
+
+
+plot_option = click.option(
+    "--plot",
+    type=Path,
+    metavar="FILE",
+    callback=_check_plot,
+    help="Also draw it, as .png, .svg or .pdf.",
+)
 
 
 def _literal(text: str) -> Any:

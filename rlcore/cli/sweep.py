@@ -6,7 +6,7 @@ import click
 
 from rlcore import validation
 from rlcore.cli import sweep_report
-from rlcore.cli.options import RunOptions, run_options
+from rlcore.cli.options import RunOptions, plot_option, run_options
 from rlcore.cli.progress import progress_bar
 from rlcore.experiments.sweeps import ALPHAS, NS, Sweep, choose_metric, sweep
 
@@ -28,7 +28,7 @@ from rlcore.experiments.sweeps import ALPHAS, NS, Sweep, choose_metric, sweep
     "By default rms, unless the policy follows the table.",
 )
 @click.option("--format", type=click.Choice(["text", "json", "csv"]), default="text")
-@click.option("--plot", type=Path, metavar="FILE", help="Also draw it, as .png or .svg.")
+@plot_option
 def command(
     options: RunOptions, runs: int, metric: str | None, format: str, plot: Path | None
 ) -> None:
@@ -37,10 +37,6 @@ def command(
     With no options, this is the experiment of the book's figure 7.2: n-step TD on the 19-state
     random walk.
     """
-    if plot:
-        from rlcore.experiments import plots
-
-        plots.check_path(plot)
     validation.whole("runs", runs)
     recipes = options.recipes()
     learners = [recipe() for recipe in recipes]
@@ -68,4 +64,6 @@ def command(
         sweep_report.WRITERS[format](recipe.estimator, result, options.out)
         results.append(result)
     if plot:
+        from rlcore.experiments import plots
+
         plots.plot_sweeps(results, plot)

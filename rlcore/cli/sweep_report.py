@@ -18,7 +18,7 @@ import numpy as np
 from rlcore.cli.reports import describe
 from rlcore.experiments.sweeps import Sweep
 from rlcore.learner import NStepLearner
-from rlcore.tracing.text import Page, count
+from rlcore.tracing.text import Page, as_cell, count
 
 #: From best to worst. The marks carry the map alone where there is no colour.
 SHADES = list(zip("@#*+=-:.", (226, 148, 77, 36, 30, 24, 60, 54), strict=True))
@@ -146,9 +146,15 @@ def write_csv_header(out: TextIO) -> None:
 
 
 def write_csv(name: str, result: Sweep, out: TextIO) -> None:
-    text = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name  # not a formula
     csv.writer(out, lineterminator="\n").writerows(
-        (text, result.metric, n, alpha, _cell(result.mean[i, j]), _cell(result.stderr[i, j]))
+        (
+            as_cell(name),
+            result.metric,
+            n,
+            alpha,
+            _cell(result.mean[i, j]),
+            _cell(result.stderr[i, j]),
+        )
         for i, n in enumerate(result.n)
         for j, alpha in enumerate(result.alpha)
     )

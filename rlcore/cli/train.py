@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from rlcore.cli.options import RunOptions, run_options
+from rlcore.cli.options import RunOptions, plot_option, run_options
 from rlcore.cli.progress import progress_bar
 from rlcore.cli.reports import columns, describe
 from rlcore.environments.grid import GridWorld
@@ -29,14 +29,12 @@ BLOCKS = 10
 @click.option(
     "--actions", metavar="A,B,...", help="The first episode's actions, such as up,up,left or UUL."
 )
-@click.option("--plot", type=Path, metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
+@plot_option
 def command(options: RunOptions, runs: int, actions: str | None, plot: Path | None) -> None:
     """Show how return and error change from episode to episode, and what was learned.
 
     Lists of estimators, n or alpha are run side by side, on the same seeds.
     """
-    if plot:
-        plots.check_path(plot)
     recipes, out = options.recipes(), Output(options.out)
     learners = [recipe() for recipe in recipes]
     ns, alphas = (", ".join(f"{x:g}" for x in xs) for xs in (options.ns, options.alphas))

@@ -27,7 +27,7 @@ from rlcore.loading import Recipe
 from rlcore.policy import distribution
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.value_table import Key, ValueTable
-from rlcore.window import Window, snapshot
+from rlcore.window import Window, importance_ratios, snapshot
 
 NS = (1, 2, 4, 8, 16, 32, 64, 128)
 
@@ -191,7 +191,9 @@ def _windows(
     )
     if key not in keys:
         return []
-    tau = keys.index(key)
+    tau, rho = keys.index(key), None
+    if not learner.on_policy:
+        rho = importance_ratios(learner.pi, states[tau:], actions[tau:], probs[tau:])
     return [
         snapshot(
             tau,
@@ -202,7 +204,7 @@ def _windows(
             learner.gamma,
             steps[h - 1].terminated,
             learner.pi,
-            learner.on_policy,
+            rho and rho[: h + 1 - tau],
         )
         for h in (int(min(tau + n, T)) for n in ns)
     ]

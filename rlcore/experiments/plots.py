@@ -18,7 +18,7 @@ from rlcore.errors import InputError
 from rlcore.experiments import slides
 from rlcore.experiments.curves import Curves, in_blocks, legends, measures
 from rlcore.experiments.runs import Floats
-from rlcore.experiments.slides import COLOURS, check_path, pen, slide
+from rlcore.experiments.slides import COLOURS, pen, slide
 from rlcore.loading import label
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from rlcore.experiments.dials import Dial
     from rlcore.experiments.sweeps import Sweep
 
-__all__ = ["check_path", "plot_curves", "plot_dial", "plot_sweeps"]
 
 MEASURES = {"rms": "RMS error", "return": "Return per episode"}
 MOST_POINTS = 100  # longer curves are averaged in blocks of episodes

@@ -111,20 +111,6 @@ class Truth:
             return math.sqrt(errors @ errors / len(errors))
 
 
-def curves(learner: NStepLearner, episodes: int, truth: Truth | None) -> tuple[Floats, Floats]:
-    """Train, and give each episode's total reward and the RMS error after it (NaN if no `truth`).
-
-    Raises Diverged if the values overflow.
-    """
-    returns, errors = np.empty(episodes), np.full(episodes, np.nan)
-    for episode in range(episodes):
-        (end,) = learner.train(1)
-        returns[episode] = end.total_reward
-        if truth:
-            errors[episode] = truth.rms(learner.values)
-    return returns, errors
-
-
 def mean_and_stderr(scores: Floats) -> tuple[Floats, Floats]:
     """Over the first axis, the runs. NaN where a run has no finite score; one run has no stderr."""
     scores = np.where(np.isfinite(scores), scores, np.nan)

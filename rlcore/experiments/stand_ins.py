@@ -376,10 +376,8 @@ class Prober:
             learner.gamma,
             ends,
             _Policy(tape, world),  # type: ignore[arg-type]
-            on_policy=True,
+            None if learner.on_policy else tuple(recorded(world.visit_ratio)),
         )
-        if not learner.on_policy:
-            object.__setattr__(window, "ratios", tuple(recorded(world.visit_ratio)))
         table: Any = _Table(tape, self.rows, learner.values.holds)
         try:
             target = number(tape, learner.estimator.estimate(window, table))

@@ -20,7 +20,6 @@ from rlcore.experiments.runs import (
     Setup,
     Truth,
     check_copies_stand_alone,
-    curves,
     fresh,
     is_control,
     mean_and_stderr,
@@ -91,14 +90,17 @@ class _Job:
     def score(self, learner: NStepLearner, truth: Truth | None, task: Sequence[int]) -> float:
         run, i, j = task
         twin = fresh(learner, run, self.seed, n=self.ns[i], alpha=self.alphas[j])
+        scores = np.empty(self.episodes)
         try:
-            returns, errors = curves(twin, self.episodes, truth)
+            for episode in range(self.episodes):
+                (end,) = twin.train(1)
+                scores[episode] = truth.rms(twin.values) if truth else end.total_reward
         except Diverged:
             return math.nan
         except RunError as error:
             error.args = (f"At n = {twin.n}, alpha = {twin.alpha:g}, run {run}: {error}",)
             raise
-        return float(np.mean(errors if truth else returns))
+        return float(scores.mean())
 
     def fast(self, setup: Setup) -> Callable[[range], Floats | str]:
         """A function from some runs to all their scores by the shortcut, or to why it fails."""

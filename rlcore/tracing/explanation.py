@@ -173,7 +173,7 @@ class _Probe:
 
     def _changed(self, rewards: Sequence[Any], gamma: float) -> Window:
         w = self.window
-        window = snapshot(
+        return snapshot(
             w.tau,
             w.states,
             w.actions,
@@ -182,10 +182,8 @@ class _Probe:
             gamma,
             w.terminated,
             self._pi,
-            True,
+            w.ratios,
         )
-        object.__setattr__(window, "ratios", w.ratios)
-        return window
 
 
 def _terms(probe: _Probe, target: float) -> list[Term] | None:

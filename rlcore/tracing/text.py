@@ -50,6 +50,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def as_cell(text: str) -> str:
+    """`text` for a CSV file, where a spreadsheet must not take it for a formula."""
+    # A spreadsheet may start a cell after a semicolon too, depending on its user's language.
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", printable(text))
+
+
 def label(thing: Any) -> str:
     """A state or an action, as short as it can be written.
 

@@ -5,6 +5,7 @@ import pytest
 
 from rlcore import InputError
 from rlcore.experiments import Sweep, dial, plots, slides, train
+from rlcore.experiments.slides import check_path
 from rlcore.loading import Recipe
 
 pytest.importorskip("matplotlib")
@@ -78,7 +79,7 @@ def test_a_path_that_cannot_be_used_is_refused(tmp_path, monkeypatch):
         ("folder.png", "is a"),
     ]:
         with pytest.raises(InputError, match=message):
-            plots.check_path(tmp_path / name)
+            check_path(tmp_path / name)
     monkeypatch.setattr(slides, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="pip install matplotlib"):
-        plots.check_path(tmp_path / "a.png")
+        check_path(tmp_path / "a.png")
