@@ -1,6 +1,5 @@
 """n-step reinforcement learning for teaching: four abstract parts, joined by one loop."""
 
-from rlcore.aggregation import StateAggregation
 from rlcore.environment import Environment, Outcome
 from rlcore.environments.grid import CliffWalking, GridWorld, Maze, WindyGridWorld
 from rlcore.environments.gym import GymEnvironment
@@ -12,7 +11,7 @@ from rlcore.estimators.backups import PerDecisionSarsa, QSigma, TreeBackup
 from rlcore.estimators.sarsa import ExpectedSarsa, NStepSarsa, OffPolicySarsa
 from rlcore.estimators.td import LambdaReturn, NStepTD, OffPolicyTD, PerDecisionTD
 from rlcore.events import EpisodeEnd, Step, Update
-from rlcore.exact import (
+from rlcore.exact.values import (
     optimal_action_values,
     optimal_values,
     reachable_states,
@@ -23,7 +22,8 @@ from rlcore.learner import NStepLearner
 from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy, UniformPolicy
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tables import ActionValues, StateValues
+from rlcore.tables.aggregation import StateAggregation
+from rlcore.tables.lookup import ActionValues, StateValues
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import attrs
 
-from rlcore import faults, validation
-from rlcore.draws import Draws
 from rlcore.environment import Action, Environment, Outcome, State, hashable
 from rlcore.errors import RunError
 from rlcore.events import EpisodeEnd, Event, Step, Update
 from rlcore.policy import Policy, check_coverage
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support import loop_errors, validation
+from rlcore.support.draws import Draws
 from rlcore.value_table import ValueTable
 from rlcore.window import importance_ratios, snapshot
 
@@ -74,19 +74,19 @@ class NStepLearner:
         states, actions, probs = [state], [action], [b]  # the window: index 0 is time τ
         rewards: list[float] = []
         t, tau, total_reward = 0, 0, 0.0
-        T = self.max_steps or faults.STEP_LIMIT  # until the episode ends sooner
+        T = self.max_steps or loop_errors.STEP_LIMIT  # until the episode ends sooner
         while tau < T:
             if t < T:  # Take A_t, and store R_t+1, S_t+1 and A_t+1.
                 outcome = env.step(action, rng)
                 if not isinstance(outcome, Outcome):
-                    raise faults.not_an_outcome(env, outcome)
+                    raise loop_errors.not_an_outcome(env, outcome)
                 state, reward, terminated = outcome.state, outcome.reward, outcome.terminated
                 states.append(state)
                 rewards.append(reward)
                 total_reward += reward
                 t += 1
                 if terminated or outcome.truncated or t == T:
-                    faults.check_ending(episode, outcome, self.max_steps, t - tau)
+                    loop_errors.check_ending(episode, outcome, self.max_steps, t - tau)
                     T = t
                 if report:
                     cut = t == T and not terminated
@@ -107,7 +107,7 @@ class NStepLearner:
                 except TypeError:
                     new = nan
                 if not isfinite(new):
-                    raise faults.bad_update(episode, key, window, values, target, weight)
+                    raise loop_errors.bad_update(episode, key, window, values, target, weight)
                 values[key] = new
                 if report:
                     yield Update(episode, tau, key, window, target, weight, old, new)
@@ -152,4 +152,6 @@ class NStepLearner:
                     )
 
     def _check_parts(self) -> None:
-        faults.check_parts(self.env, self.policy, self.values, self.estimator, self.target_policy)
+        loop_errors.check_parts(
+            self.env, self.policy, self.values, self.estimator, self.target_policy
+        )

@@ -14,11 +14,11 @@ from typing import Any
 import attrs
 
 import rlcore
-from rlcore import validation
 from rlcore.environments import gym
 from rlcore.errors import InputError, suggest
 from rlcore.learner import NStepLearner
-from rlcore.user_code import import_file
+from rlcore.support import validation
+from rlcore.support.user_code import import_file
 
 ENVIRONMENTS: dict[str, Any] = {
     "random-walk": rlcore.RandomWalk,

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Mapping
 
-from rlcore.distribution import Distribution
 from rlcore.environment import Action, State
 from rlcore.errors import ContractError, InputError
+from rlcore.support.distribution import Distribution
 
 
 class Policy(ABC):

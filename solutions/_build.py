@@ -2,8 +2,8 @@
 
 import shutil
 
-from rlcore.grading.course import OUR_HANDOUT, load_course
-from rlcore.grading.runner import Runner
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
+from rlcore.grading.process.runner import Runner
 
 if __name__ == "__main__":
     course = load_course()

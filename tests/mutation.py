@@ -11,10 +11,10 @@ import copy
 import re
 import sys
 
-from rlcore.grading import markers
-from rlcore.grading.course import OUR_HANDOUT, load_course
+from rlcore.grading.course import markers
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
-from rlcore.grading.runner import Runner
+from rlcore.grading.process.runner import Runner
 
 WHOLE = r"[kmnthT]|tau|due|size|runs|(self\.)?(group_size|rows)|row|column"
 CHANCE = r"(window\.)?gamma|alpha|(self\.)?(epsilon|sigma|lam)|p"

@@ -12,8 +12,7 @@ import rlcore
 PACKAGE = Path(rlcore.__file__).parent
 #: From the bottom up. A module may import from its own layer and from those below.
 LAYERS = {
-    "core": "errors validation distribution environment policy value_table window events "
-    "return_estimator draws faults learner",
+    "core": "errors environment policy value_table window events return_estimator learner",
     "parts": "__init__ policies tables aggregation estimators environments testing "
     "exact model_reader elimination improvement",
     "loading": "loading user_code",

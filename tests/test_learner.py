@@ -27,8 +27,8 @@ from rlcore import (
     Step,
     UniformPolicy,
     Update,
-    faults,
 )
+from rlcore.support import loop_errors
 
 
 class Chain(rlcore.Environment):
@@ -223,14 +223,14 @@ def test_a_long_episode_needs_no_more_memory_than_its_window():
 
 
 def test_a_flush_that_would_take_hours_is_refused(monkeypatch):
-    monkeypatch.setattr(faults, "FLUSH_LIMIT", 3)
+    monkeypatch.setattr(loop_errors, "FLUSH_LIMIT", 3)
     assert learner_on(Chain([0] * 6), n=3).train(1)[0].length == 6
     with pytest.raises(rlcore.RunError, match="smaller n, or set max_steps"):
         learner_on(Chain([0] * 4), n=math.inf).train(1)
 
 
 def test_an_endless_episode_stops_and_names_max_steps(monkeypatch):
-    monkeypatch.setattr(faults, "STEP_LIMIT", 3)
+    monkeypatch.setattr(loop_errors, "STEP_LIMIT", 3)
     assert learner_on(Chain([0] * 3)).train(1)[0].length == 3
     assert learner_on(Chain([0] * 6), max_steps=5).train(1)[0].length == 5
     with pytest.raises(rlcore.RunError, match="max_steps"):

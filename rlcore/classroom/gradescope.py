@@ -10,21 +10,21 @@ from pathlib import Path
 
 import attrs
 
-from rlcore.classroom.answers import Answer, Problem, find_answers
-from rlcore.classroom.canary import NETWORK, breaches
-from rlcore.classroom.installation import TEMPLATES, build_wheel
-from rlcore.classroom.marks import judged
-from rlcore.classroom.platforms import Label, Student
-from rlcore.classroom.recognition import Handout
-from rlcore.classroom.requirements import REQUIREMENTS, requirements_file
-from rlcore.classroom.submissions import Upload
-from rlcore.classroom.writing import save, zipped
+from rlcore.classroom.handout.installation import TEMPLATES, build_wheel
+from rlcore.classroom.handout.requirements import REQUIREMENTS, requirements_file
+from rlcore.classroom.intake.answers import Answer, Problem, find_answers
+from rlcore.classroom.intake.platforms import Label, Student
+from rlcore.classroom.intake.recognition import Handout
+from rlcore.classroom.intake.submissions import Upload
+from rlcore.classroom.marks.records import judged
+from rlcore.classroom.sandbox.canary import NETWORK, breaches
 from rlcore.errors import RLCoreError, RunError
-from rlcore.grading.course import Course
-from rlcore.grading.exercise import Exercise
+from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.folders import Course
 from rlcore.grading.judge import grade
+from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result, gradescope
-from rlcore.grading.runner import Runner
+from rlcore.support.saving import save, zipped
 
 _UNFINISHED = "Grading ended before it reached this exercise. Tell your instructor."
 
@@ -53,7 +53,7 @@ def main(root: Path) -> None:
     starters = {path.stem: path.with_suffix(".py").read_bytes() for path in records}
     upload = Upload(Label(Student("")), root / "submission")
     answers = find_answers([upload], Handout(starters), starters)
-    runner = Runner(confine="rlcore.classroom.unprivileged:confine")
+    runner = Runner(confine="rlcore.classroom.sandbox.unprivileged:confine")
 
     def ungraded(exercise: Exercise, why: str) -> Result:
         missing = grade(exercise, None, runner)

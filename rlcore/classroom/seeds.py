@@ -5,8 +5,8 @@ from __future__ import annotations
 import secrets
 from pathlib import Path
 
-from rlcore.classroom.writing import make_folder
 from rlcore.errors import InputError
+from rlcore.support.saving import make_folder
 
 COURSE_SEED = Path("private", "seed.txt")
 

@@ -12,17 +12,17 @@ from typing import NoReturn
 
 import click
 
+from rlcore.display.output import Output
+from rlcore.display.text import Page, as_bad, as_good, bold, count, muted, printable
 from rlcore.errors import InputError
 from rlcore.grading import feedback
-from rlcore.grading.exercise import Exercise
+from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.judge import grade
 from rlcore.grading.observations import agree, plain
+from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result, gradescope, next_to_work_on
-from rlcore.grading.runner import Runner
 from rlcore.grading.work import Task, find_tasks
-from rlcore.tracing.output import Output
-from rlcore.tracing.text import Page, as_bad, as_good, bold, count, muted, printable
-from rlcore.user_code import import_file
+from rlcore.support.user_code import import_file
 
 POLL_SECONDS = 0.25
 

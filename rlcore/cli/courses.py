@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rlcore.classroom.seeds import COURSE_SEED, find_seed
-from rlcore.grading.course import Course, load_course
+from rlcore.grading.course.folders import Course, load_course
 
 
 def course_options(command: Callable[..., None]) -> Callable[..., None]:

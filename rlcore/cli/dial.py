@@ -9,12 +9,12 @@ import attrs
 import click
 
 from rlcore.cli.options import RunOptions, plot_option, run_options
-from rlcore.cli.progress import progress_bar
-from rlcore.cli.reports import columns, describe
+from rlcore.display.output import Output
+from rlcore.display.progress import progress_bar
+from rlcore.display.reports import columns, describe
+from rlcore.display.text import Page, count, entry, label, number
 from rlcore.experiments import plots
 from rlcore.experiments.dials import NS, Dial, dial
-from rlcore.tracing.output import Output
-from rlcore.tracing.text import Page, count, entry, label, number
 
 WARMUP_N = 4
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from rlcore.classroom.class_run import ClassResult, grade_class
-from rlcore.classroom.gradebook import Gradebook, read_gradebook
-from rlcore.classroom.outputs import Outputs
-from rlcore.classroom.pages import common_mistakes, overview
+from rlcore.classroom.marks.class_run import ClassResult, grade_class
+from rlcore.classroom.marks.gradebook import Gradebook, read_gradebook
+from rlcore.classroom.marks.outputs import Outputs
+from rlcore.classroom.marks.pages import common_mistakes, overview
 from rlcore.cli.courses import chosen_course, course_options, secret_seed
-from rlcore.cli.progress import progress_bar
+from rlcore.display.progress import progress_bar
+from rlcore.display.text import printable
 from rlcore.errors import RunError
-from rlcore.tracing.text import printable
 
 _MOST_LISTED = 10
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from rlcore.classroom.gradescope import autograder_zip
-from rlcore.classroom.handouts import NOTEBOOK, handout_files, replaceable, write_handout
-from rlcore.classroom.marking import secret_exercises
-from rlcore.classroom.requirements import refuse_undeclared_imports
+from rlcore.classroom.handout.folder import NOTEBOOK, handout_files, replaceable, write_handout
+from rlcore.classroom.handout.requirements import refuse_undeclared_imports
+from rlcore.classroom.marks.marking import secret_exercises
 from rlcore.cli.courses import chosen_course, course_options, secret_seed
 from rlcore.errors import InputError
-from rlcore.grading.runner import Runner
+from rlcore.grading.process.runner import Runner
 
 
 @click.command()

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
+from rlcore.display.output import Output
+from rlcore.display.text import bold, muted, printable
 from rlcore.errors import InputError
 from rlcore.grading.judge import grade
+from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import next_to_work_on
-from rlcore.grading.runner import Runner
 from rlcore.grading.work import find_tasks
-from rlcore.tracing.output import Output
-from rlcore.tracing.text import bold, muted, printable
 
 #: Beside the exercises: how many hints each has had.
 MEMORY = ".rlcore-hints.json"

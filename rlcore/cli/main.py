@@ -70,7 +70,7 @@ def _describe(error: Exception) -> str:
     """Our own errors speak for themselves. Others are shown with the user's frames only."""
     import traceback
 
-    from rlcore.user_code import user_traceback
+    from rlcore.support.user_code import user_traceback
 
     if isinstance(error, RLCoreError):
         return f"{user_traceback(error)}Error: {error}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from rlcore.classroom.scaffold import new_course
+from rlcore.classroom.handout.scaffold import new_course
 
 
 @click.command()

@@ -14,9 +14,10 @@ import attrs
 import click
 from click.core import ParameterSource
 
-from rlcore import loading, validation
+from rlcore import loading
 from rlcore.errors import InputError
 from rlcore.loading import Recipe
+from rlcore.support import validation
 
 #: With one of these as --format, the user's own prints go to standard error.
 MACHINE_READABLE = ("json", "jsonl", "csv", "html", "svg")

@@ -5,10 +5,10 @@ from itertools import islice
 
 import click
 
-from rlcore import validation
 from rlcore.cli.options import RunOptions, run_options
 from rlcore.cli.trace import actions_option, demonstration, names_a_run
 from rlcore.errors import InputError
+from rlcore.support import validation
 
 MOST_QUESTIONS = 200
 EPISODES = 1000  # that are searched for questions, unless --episodes says otherwise
@@ -41,11 +41,11 @@ def command(
 
     With no --env, each --seed makes a small world of its own, with numbers to do by hand.
     """
-    from rlcore.grading.quiz import Quiz
-    from rlcore.grading.quiz_questions import by_hand, questions
-    from rlcore.grading.worksheet import write_worksheet
+    from rlcore.display.output import Output
+    from rlcore.quiz.asking import Quiz
+    from rlcore.quiz.questions import by_hand, questions
+    from rlcore.quiz.worksheet import write_worksheet
     from rlcore.tracing import narration
-    from rlcore.tracing.output import Output
 
     amount = validation.whole("--questions", amount, most=MOST_QUESTIONS)
     (recipe,) = options.recipes()

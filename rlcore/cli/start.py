@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from rlcore.display.text import count
 from rlcore.errors import InputError
-from rlcore.grading.course import OUR_HANDOUT, load_course
-from rlcore.tracing.text import count
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 
 
 @click.command()

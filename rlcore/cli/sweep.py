@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from rlcore import validation
 from rlcore.cli import sweep_report
 from rlcore.cli.options import RunOptions, plot_option, run_options
-from rlcore.cli.progress import progress_bar
+from rlcore.display.progress import progress_bar
 from rlcore.experiments.sweeps import ALPHAS, NS, Sweep, choose_metric, sweep
+from rlcore.support import validation
 
 
 @click.command()

@@ -15,10 +15,10 @@ from typing import TextIO
 import click
 import numpy as np
 
-from rlcore.cli.reports import describe
+from rlcore.display.reports import describe
+from rlcore.display.text import Page, as_cell, count
 from rlcore.experiments.sweeps import Sweep
 from rlcore.learner import NStepLearner
-from rlcore.tracing.text import Page, as_cell, count
 
 #: From best to worst. The marks carry the map alone where there is no colour.
 SHADES = list(zip("@#*+=-:.", (226, 148, 77, 36, 30, 24, 60, 54), strict=True))

@@ -8,12 +8,12 @@ import attrs
 import click
 
 from rlcore.cli.options import RunOptions, run_options
+from rlcore.display.output import Output
+from rlcore.display.text import printable
 from rlcore.errors import InputError
 from rlcore.loading import Recipe, find, parameters
 from rlcore.tracing.narration import title
-from rlcore.tracing.output import Output
 from rlcore.tracing.printing import trace
-from rlcore.tracing.text import printable
 
 #: Settings under which both discounting and bootstrapping can be seen.
 DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
@@ -82,7 +82,7 @@ def command(options: RunOptions, actions: str | None, step: bool, **printing: An
     learner = demonstration(options, recipe)()
     episodes = options.episodes if "episodes" in options.given else None
     if step:
-        from rlcore.tracing.stepping import step_through
+        from rlcore.tracing.stepping.keys import step_through
 
         if unused := [f"--{name}" for name, value in printing.items() if value]:
             raise InputError(f"{unused[0]} is for the printed trace. Leave it out, or --step.")

@@ -8,15 +8,15 @@ from pathlib import Path
 import click
 
 from rlcore.cli.options import RunOptions, plot_option, run_options
-from rlcore.cli.progress import progress_bar
-from rlcore.cli.reports import columns, describe
+from rlcore.display.output import Output
+from rlcore.display.progress import progress_bar
+from rlcore.display.reports import columns, describe
+from rlcore.display.tables import TablePicture
+from rlcore.display.text import Page, count, number, printable
 from rlcore.environments.grid import GridWorld
 from rlcore.experiments import plots
 from rlcore.experiments.curves import Curves, in_blocks, legends, measures, train
 from rlcore.experiments.runs import Floats
-from rlcore.tracing.output import Output
-from rlcore.tracing.tables import TablePicture
-from rlcore.tracing.text import Page, count, number, printable
 
 BLOCKS = 10
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rlcore import validation
 from rlcore.environment import Outcome
 from rlcore.environments.maps import Cell, Tile, parse_map
 from rlcore.environments.model import ModelEnvironment
 from rlcore.errors import InputError
+from rlcore.support import validation
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 ACTIONS = tuple(MOVES)

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
-from rlcore.distribution import Distribution
 from rlcore.environment import Action, Environment, Outcome, State
 from rlcore.errors import ContractError, RunError
+from rlcore.support.distribution import Distribution
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rlcore import validation
 from rlcore.environment import Outcome
 from rlcore.environments.model import ModelEnvironment
+from rlcore.support import validation
 
 LARGEST = 1_000_000
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rlcore import validation
-from rlcore.distribution import TOLERANCE
 from rlcore.environment import Action, Outcome, State, hashable
 from rlcore.environments.model import ModelEnvironment
 from rlcore.errors import ContractError, InputError, suggest
+from rlcore.support import validation
+from rlcore.support.distribution import TOLERANCE
 
 
 class TableEnvironment(ModelEnvironment):

@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 
-from rlcore import validation
 from rlcore.estimators.returns import expected_value
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support import validation
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 

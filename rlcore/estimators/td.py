@@ -2,9 +2,9 @@
 
 import math
 
-from rlcore import validation
 from rlcore.estimators.returns import discounted_return
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support import validation
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import attrs
 import numpy as np
 
-from rlcore import validation
 from rlcore.environment import Action, State
 from rlcore.errors import Diverged, InputError
 from rlcore.events import EpisodeEnd, Step
-from rlcore.experiments.parallel import Progress, spread
 from rlcore.experiments.runs import (
     Floats,
     Setup,
@@ -25,9 +23,11 @@ from rlcore.experiments.runs import (
     refers_to,
     template,
 )
-from rlcore.experiments.script import scripted
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe, label
+from rlcore.support import validation
+from rlcore.support.pool import Progress, spread
+from rlcore.support.scripted import scripted
 from rlcore.value_table import Key
 
 if TYPE_CHECKING:

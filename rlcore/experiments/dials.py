@@ -8,12 +8,11 @@ from collections.abc import Iterable, Sequence
 import attrs
 import numpy as np
 
-from rlcore import exact, faults, validation
+from rlcore import exact
 from rlcore.environment import Action, State
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.errors import InputError
 from rlcore.estimators.returns import discounted_return
-from rlcore.experiments.parallel import Progress
 from rlcore.experiments.runs import (
     Floats,
     Setup,
@@ -26,6 +25,8 @@ from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe
 from rlcore.policy import distribution
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support import loop_errors, validation
+from rlcore.support.pool import Progress
 from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window, importance_ratios, snapshot
 
@@ -215,6 +216,6 @@ def _target(learner: NStepLearner, episode: int, key: Key, window: Window) -> fl
     G, weight, old = estimator.estimate(window, values), estimator.weight(window), values[key]
     if validation.is_number(G) and validation.is_number(weight):
         target = G if weight == 1 else old + weight * (G - old)
-        if abs(target) < faults.HUGE:
+        if abs(target) < loop_errors.HUGE:
             return float(target)
-    raise faults.bad_update(episode, key, window, values, G, weight)
+    raise loop_errors.bad_update(episode, key, window, values, G, weight)

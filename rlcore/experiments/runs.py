@@ -11,9 +11,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore import exact, validation
+from rlcore import exact
 from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
+from rlcore.support import validation
 from rlcore.value_table import Key, ValueTable
 
 Floats: TypeAlias = NDArray[np.float64]

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 import numpy as np
 
-from rlcore import validation
 from rlcore.errors import Diverged, InputError, RunError
-from rlcore.experiments.parallel import WORTH_A_POOL, Progress, cores, spread
-from rlcore.experiments.replay import Replayer
+from rlcore.experiments.fast.replay import Replayer
+from rlcore.experiments.fast.stand_ins import NoShortcut
 from rlcore.experiments.runs import (
     Floats,
     Setup,
@@ -25,9 +24,10 @@ from rlcore.experiments.runs import (
     mean_and_stderr,
     template,
 )
-from rlcore.experiments.stand_ins import NoShortcut
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe, label
+from rlcore.support import validation
+from rlcore.support.pool import WORTH_A_POOL, Progress, cores, spread
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from rlcore import validation
 from rlcore.errors import InputError
 from rlcore.grading.observations import Plain
+from rlcore.support import validation
 
 if TYPE_CHECKING:
-    from rlcore.grading.flaws import Flaw
-    from rlcore.tracing.text import Page
+    from rlcore.display.text import Page
+    from rlcore.grading.mistakes.flaws import Flaw
 
 #: The keyword arguments of one call of a check. They are literals, such as numbers and lists.
 Case: TypeAlias = dict[str, Any]

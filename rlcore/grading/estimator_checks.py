@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from rlcore.display import text
+from rlcore.display.text import Page
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check
-from rlcore.grading.flaws import Flaw, with_flaws
+from rlcore.grading.mistakes.flaws import Flaw, with_flaws
+from rlcore.grading.mistakes.unrolled import unroll
 from rlcore.grading.observations import Plain
-from rlcore.grading.unrolled import unroll
 from rlcore.grading.windows import Windows, build, earlier
 from rlcore.loading import parameters
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tracing import text
-from rlcore.tracing.text import Page
 
 if TYPE_CHECKING:
-    from rlcore.tracing.explanation import Explanation
+    from rlcore.formula.explanation import Explanation
 
 
 def _make(name: str, learns: str, answer: ModuleType, case: Case) -> ReturnEstimator:
@@ -63,7 +63,7 @@ class EstimatorCheck(Check):
         return Check.describe(self, shown) + note
 
     def working(self, answer: ModuleType, case: Case) -> Plain:
-        from rlcore.tracing.explanation import explain
+        from rlcore.formula.explanation import explain
 
         found = explain(self.make(answer, case), *build(case))
         terms: Plain = found.terms and [[t.label, t.factor, t.power, t.value] for t in found.terms]
@@ -79,7 +79,7 @@ class EstimatorCheck(Check):
         ]
 
     def contrast(self, actual: Plain, expected: Plain, page: Page) -> list[str]:
-        from rlcore.tracing.formulas import side_by_side
+        from rlcore.display.equations import side_by_side
 
         try:
             pair = _explanation(*expected), _explanation(*actual)
@@ -96,7 +96,7 @@ def _explanation(
     gamma: float, tau: int, target: float, weight: float, terms: Plain, ratios: Plain, powers: Plain
 ) -> Explanation:
     """The explanation that `working` wrote down briefly."""
-    from rlcore.tracing.explanation import NOT_A_SUM, Explanation, Term
+    from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term
 
     terms = terms and [
         Term("reward" if name[0] == "R" else "value", name, x * float(gamma) ** k, value, x, k)

@@ -12,8 +12,8 @@ from importlib.util import decode_source
 from itertools import islice
 
 from rlcore.grading.observations import Plain, Raised, differences
+from rlcore.grading.process.runner import Stopped
 from rlcore.grading.results import Finding
-from rlcore.grading.runner import Stopped
 
 WIDTH = 78
 MOST_PRINTED = 1500

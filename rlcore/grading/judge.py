@@ -7,14 +7,14 @@ from typing import Any
 
 import attrs
 
+from rlcore.display.text import Page
 from rlcore.grading import feedback
 from rlcore.grading.checks import Case
-from rlcore.grading.exercise import Exercise, RecordedCheck, digest
+from rlcore.grading.course.exercise import Exercise, RecordedCheck, digest
+from rlcore.grading.examination import Examination, Trial
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, fingerprint, show
+from rlcore.grading.process.runner import Runner, Session, Stopped
 from rlcore.grading.results import CheckResult, Finding, Result, Status
-from rlcore.grading.runner import Runner, Session, Stopped
-from rlcore.grading.trials import Examination, Trial
-from rlcore.tracing.text import Page
 
 MOST_SOURCE_BYTES = 2**20
 _PAGE = Page()

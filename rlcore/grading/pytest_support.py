@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from rlcore.errors import RLCoreError
-from rlcore.grading.course import load_course, recorded_in
+from rlcore.grading.course.folders import load_course, recorded_in
 from rlcore.grading.judge import grade
+from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result
-from rlcore.grading.runner import Runner
 from rlcore.grading.work import Task
 
 _RUNNER = pytest.StashKey[Runner]()

@@ -11,7 +11,7 @@ import attrs
 from rlcore.environment import Action, Environment, State
 from rlcore.grading.checks import Case
 from rlcore.policies import FixedPolicy
-from rlcore.tables import ActionValues, StateValues
+from rlcore.tables.lookup import ActionValues, StateValues
 from rlcore.window import Window
 
 #: A window's length at each size. Lengths 1 to 5 tell all the single mistakes apart.

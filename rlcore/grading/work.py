@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rlcore.errors import InputError, suggest
-from rlcore.grading.course import OUR_HANDOUT, Course, find_stem, load_course, recorded_in
-from rlcore.grading.exercise import Exercise
+from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.folders import OUR_HANDOUT, Course, find_stem, load_course, recorded_in
 from rlcore.grading.judge import MOST_SOURCE_BYTES
 
 

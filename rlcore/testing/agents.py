@@ -8,10 +8,10 @@ from itertools import islice
 
 from numpy.random import default_rng
 
-from rlcore import faults
-from rlcore.distribution import Distribution
 from rlcore.environment import Environment, State
 from rlcore.policy import Policy
+from rlcore.support import loop_errors
+from rlcore.support.distribution import Distribution
 from rlcore.testing.environments import wander
 from rlcore.testing.rules import Rule
 from rlcore.value_table import Key, ValueTable
@@ -83,7 +83,7 @@ def check_policy(policy: Policy, env: Environment) -> None:
 
 
 def check_table(original: ValueTable, env: Environment) -> None:
-    table, holds_q = copy.deepcopy(original), faults.v_or_q(original) == "Q"
+    table, holds_q = copy.deepcopy(original), loop_errors.v_or_q(original) == "Q"
     states = _some_states(env)
     rows = [[(s, a) for a in env.actions(s)] if holds_q else [s] for s in states]
     keys = [key for row in rows for key in row]

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator, default_rng
 
-from rlcore import validation
 from rlcore.environment import Action, Environment, Outcome, State, hashable
-from rlcore.model_reader import outcomes
+from rlcore.exact.model import outcomes
+from rlcore.support import validation
 from rlcore.testing.rules import Rule
 
 STEPS = 10_000

@@ -8,14 +8,14 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from rlcore import faults
 from rlcore.environment import Action, Environment, State
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.learner import NStepLearner
 from rlcore.policies import UniformPolicy
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tables import ActionValues, StateValues
+from rlcore.support import loop_errors
+from rlcore.tables.lookup import ActionValues, StateValues
 from rlcore.testing.rules import Rule
 from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window
@@ -44,7 +44,7 @@ TERMINAL = Rule(
 
 
 def check_estimator(estimator: ReturnEstimator, env: Environment | None = None) -> None:
-    learns = faults.v_or_q(estimator)
+    learns = loop_errors.v_or_q(estimator)
     for n, max_steps in [(1, 30), (3, 30), (math.inf, 30), (3, 2)]:
         world = RandomWalk(5) if env is None else copy.deepcopy(env)
         table = (StateValues if learns == "V" else ActionValues)(world)

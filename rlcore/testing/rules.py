@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from rlcore.errors import ContractError
-from rlcore.validation import is_number
+from rlcore.support.validation import is_number
 
 
 @attrs.frozen

@@ -8,21 +8,22 @@ from typing import Any, TextIO, TypeAlias
 
 import attrs
 
-from rlcore import faults, validation
+from rlcore.display import equations, text
+from rlcore.display.output import Output
+from rlcore.display.text import Page, bold, count, muted, number, pad
 from rlcore.environment import Action
 from rlcore.errors import ContractError, InputError, suggest
 from rlcore.events import Update
-from rlcore.experiments.script import scripted
+from rlcore.formula.explanation import Explanation, as_float
+from rlcore.formula.probes import Snapshot
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tracing import formulas, narration, text
-from rlcore.tracing.explanation import Explanation, as_float
+from rlcore.support import loop_errors, validation
+from rlcore.support.scripted import scripted
+from rlcore.tracing import narration
+from rlcore.tracing.experience import Contender, exposing_trials, given_trial
 from rlcore.tracing.following import Call, Moment, follow
-from rlcore.tracing.output import Output
-from rlcore.tracing.probes import Snapshot
-from rlcore.tracing.text import Page, bold, count, muted, number, pad
 from rlcore.tracing.timeline import timeline
-from rlcore.tracing.trials import Contender, exposing_trials, given_trial
 
 Pair: TypeAlias = tuple[Explanation, Explanation]
 
@@ -114,7 +115,7 @@ class _Referee:
         target, weight = map(as_float, results)
         if math.isnan(target) or math.isnan(weight):
             episode = self.learner.episodes_begun - 1
-            fault = faults.bad_update(episode, call.key, window, values, *results)
+            fault = loop_errors.bad_update(episode, call.key, window, values, *results)
             raise ContractError(f"{narration.name(rival)}: {fault}")
         old = values[call.key]
         scale = max(abs(call.target), abs(old), *map(abs, window.rewards)) * max(
@@ -146,8 +147,8 @@ def _difference(
     lines = ["", *timeline(moment, learner.n, holds, body)]
     if not learner.on_policy:
         lines += narration.ratios(update.window, body)
-    lines += ["", *formulas.side_by_side(*pair, names, body), ""]
-    read = list((pair[1].entries | pair[0].entries).items())[: formulas.MOST_TERMS]
+    lines += ["", *equations.side_by_side(*pair, names, body), ""]
+    read = list((pair[1].entries | pair[0].entries).items())[: equations.MOST_TERMS]
     if read:
         known = [f"{text.as_value(name)} = {number(value)}," for name, value in read]
         lines += [*body.flow([muted("where"), *known[:-1], known[-1][:-1]], indent=6), ""]

@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 import attrs
 
 from rlcore.events import EpisodeEnd, Step, Update
+from rlcore.formula.explanation import Explanation, as_float, explain_call
+from rlcore.formula.probes import Snapshot
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tracing.explanation import Explanation, as_float, explain_call
-from rlcore.tracing.probes import Snapshot
 from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window
 

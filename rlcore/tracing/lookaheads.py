@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from rlcore import validation
+from rlcore.display import text
+from rlcore.display.output import Output
+from rlcore.display.text import Page, bold, count, muted, number, pad
 from rlcore.environment import Action
 from rlcore.errors import InputError
 from rlcore.events import Event, Update
-from rlcore.experiments.script import scripted, steered
 from rlcore.learner import NStepLearner
-from rlcore.tracing import narration, text
-from rlcore.tracing.output import Output
+from rlcore.support import validation
+from rlcore.support.scripted import scripted, steered
+from rlcore.tracing import narration
 from rlcore.tracing.styles import Changes
-from rlcore.tracing.text import Page, bold, count, muted, number, pad
 
 FIRST_ROWS, LAST_ROWS = 4, 20  # of a long episode
 

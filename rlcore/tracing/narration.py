@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from rlcore import loading
+from rlcore.display import equations, text
+from rlcore.display.text import Page, bold, count, label, muted, number, operand, pad, subscript
 from rlcore.events import EpisodeEnd, Step, Update
+from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
-from rlcore.tracing import formulas, text
-from rlcore.tracing.explanation import Explanation
 from rlcore.tracing.following import Moment
-from rlcore.tracing.text import Page, bold, count, label, muted, number, operand, pad, subscript
 from rlcore.window import Window
 
 MARGIN = 9  # columns, for "t = 1234"
@@ -108,18 +108,18 @@ def working(
     explanation: Explanation,
     learner: NStepLearner,
     page: Page,
-    most: int = formulas.MOST_TERMS,
+    most: int = equations.MOST_TERMS,
 ) -> list[str]:
     """The target in symbols and in numbers, any ratios, the error, and old → new."""
     entry = text.entry(learner.values.holds, update.key)
     target, error = explanation.target, explanation.target - update.old
     digits = text.digits_to_tell(target, update.old)
-    lines = formulas.target_lines(explanation, page, "     G =", most)
+    lines = equations.target_lines(explanation, page, "     G =", most)
     factors, numbers = "α·error", f"{learner.alpha:g}·{operand(error)}"
     if not learner.on_policy:
         lines += ratios(update.window, page, most)
     if explanation.weight != 1 or any(explanation.ratio_powers or ()):
-        lines += page.flow(["weight =", *formulas.weight_formula(explanation).split()], indent=9)
+        lines += page.flow(["weight =", *equations.weight_formula(explanation).split()], indent=9)
         factors = "α·weight·error"
         numbers = f"{learner.alpha:g}·{operand(explanation.weight)}·{operand(error)}"
     difference = f"= {number(target, digits)} − {operand(update.old, digits)}"
@@ -128,7 +128,7 @@ def working(
     return lines + page.flow([result, muted(f"  by {factors} = {numbers}")], indent=6)
 
 
-def ratios(window: Window, page: Page, most: int = formulas.MOST_TERMS) -> list[str]:
+def ratios(window: Window, page: Page, most: int = equations.MOST_TERMS) -> list[str]:
     """Each ρ = π/b of the window, and of a long window the numbers alone."""
     times = [subscript(window.tau + k) for k in range(len(window.ratios))]
     if len(times) <= most // 2:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Sequence
 
-from rlcore import validation
+from rlcore.display.documents import Blocks, Destination, format_for, publish
+from rlcore.display.text import Page
 from rlcore.environment import Action, State
 from rlcore.errors import InputError
-from rlcore.experiments.script import scripted
 from rlcore.learner import NStepLearner
+from rlcore.support import validation
+from rlcore.support.scripted import scripted
 from rlcore.tracing import narration, styles
-from rlcore.tracing.documents import Blocks, Destination, format_for, publish
 from rlcore.tracing.selection import Selection
-from rlcore.tracing.text import Page
 
 
 def trace(

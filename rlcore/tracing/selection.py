@@ -9,14 +9,14 @@ from typing import Any
 
 import attrs
 
-from rlcore import validation
+from rlcore.display.text import label
 from rlcore.environment import Environment, State
 from rlcore.errors import InputError
 from rlcore.events import EpisodeEnd, Step
+from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
-from rlcore.tracing.explanation import Explanation
+from rlcore.support import validation
 from rlcore.tracing.following import Call, Moment, follow
-from rlcore.tracing.text import label
 
 
 def typed_form(state: State) -> str:

@@ -10,16 +10,17 @@ from typing import Any, TypeAlias
 
 import attrs
 
+from rlcore.display import equations, text
+from rlcore.display.documents import Blocks
+from rlcore.display.tables import TablePicture
+from rlcore.display.text import Page, count, entry, muted, number, pad
 from rlcore.environments.grid import GridWorld
 from rlcore.events import EpisodeEnd, Step, Update
+from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
-from rlcore.tables import ActionValues, StateValues
-from rlcore.tracing import formulas, narration, text
-from rlcore.tracing.documents import Blocks
-from rlcore.tracing.explanation import Explanation
+from rlcore.tables.lookup import ActionValues, StateValues
+from rlcore.tracing import narration
 from rlcore.tracing.following import Moment
-from rlcore.tracing.tables import TablePicture
-from rlcore.tracing.text import Page, count, entry, muted, number, pad
 from rlcore.tracing.timeline import timeline
 from rlcore.value_table import Key
 
@@ -120,7 +121,7 @@ def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
             numbers = map(number, (update.old, update.new, note.target, note.weight))
             key = entry(learner.values.holds, update.key)
             line = row(str(update.episode), f"{update.tau} ", key, *numbers)
-            yield [line + formulas.in_one_line(note, page, page.columns - text.width(line))]
+            yield [line + equations.in_one_line(note, page, page.columns - text.width(line))]
             matched = True
     if not matched:
         yield [NO_MATCH]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rlcore.tracing import text
+from rlcore.display import text
+from rlcore.display.text import Page, as_window, label, muted, number, pad, subscript, width
 from rlcore.tracing.following import Moment
-from rlcore.tracing.text import Page, as_window, label, muted, number, pad, subscript, width
 
 CONTEXT = 2  # steps shown from before a full window
 LONGEST_LABEL = 14

@@ -18,7 +18,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from rlcore.grading.course import load_course
+from rlcore.grading.course.folders import load_course
 
 COURSE = Path(__file__).resolve().parents[2] / "solutions"
 WRONG = 0.25

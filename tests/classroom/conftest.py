@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
-from rlcore.classroom.answers import find_answers
-from rlcore.classroom.recognition import Handout
-from rlcore.classroom.submissions import open_class
+from rlcore.classroom.intake.answers import find_answers
+from rlcore.classroom.intake.recognition import Handout
+from rlcore.classroom.intake.submissions import open_class
 
 
 @pytest.fixture(scope="session")

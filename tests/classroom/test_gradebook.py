@@ -1,7 +1,7 @@
 import pytest
 
-from rlcore.classroom.gradebook import read_gradebook
-from rlcore.classroom.platforms import Student
+from rlcore.classroom.intake.platforms import Student
+from rlcore.classroom.marks.gradebook import read_gradebook
 from rlcore.errors import InputError
 
 CANVAS = """\

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from rlcore.classroom.gradescope import autograder_zip
-from rlcore.classroom.installation import EXAMPLE_COURSE
-from rlcore.grading.course import load_course
+from rlcore.classroom.handout.installation import EXAMPLE_COURSE
+from rlcore.grading.course.folders import load_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
@@ -129,7 +129,7 @@ def test_unruly_code_costs_only_its_own_exercise(root, code, cause):
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root")
 def test_the_unprivileged_user_is_guard_enough_on_a_kernel_without_landlock(root):
-    module = root / "venv/lib/python3.10/site-packages/rlcore/classroom/linux.py"
+    module = root / "venv/lib/python3.10/site-packages/rlcore/classroom/sandbox/linux.py"
     original = module.read_bytes()
     absent = b"def restrict_files(*_): raise OSError\nrestrict_system_calls = restrict_files\n"
     module.write_bytes(original + absent)

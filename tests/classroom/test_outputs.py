@@ -2,10 +2,10 @@ import csv
 
 import pytest
 
-from rlcore.classroom.marks import Mark, Marks
-from rlcore.classroom.outputs import Outputs
-from rlcore.classroom.pages import common_mistakes
-from rlcore.classroom.platforms import Student
+from rlcore.classroom.intake.platforms import Student
+from rlcore.classroom.marks.outputs import Outputs
+from rlcore.classroom.marks.pages import common_mistakes
+from rlcore.classroom.marks.records import Mark, Marks
 from rlcore.errors import InputError
 from rlcore.grading.results import Finding, Result
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rlcore.classroom.platforms import Student, canvas_labels, feedback_name, moodle_label
+from rlcore.classroom.intake.platforms import Student, canvas_labels, feedback_name, moodle_label
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from rlcore.classroom import sandbox
-from rlcore.classroom.canary import breaches
-from rlcore.classroom.installation import PACKAGE
+from rlcore.classroom.handout.installation import PACKAGE
+from rlcore.classroom.sandbox import runners as sandbox
+from rlcore.classroom.sandbox.canary import breaches
 from rlcore.errors import RunError
-from rlcore.grading.runner import Runner
+from rlcore.grading.process.runner import Runner
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's guards")
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from rlcore.classroom.submissions import open_class
+from rlcore.classroom.intake.submissions import open_class
 from rlcore.errors import InputError
 
 

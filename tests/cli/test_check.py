@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from rlcore.cli import check
 from rlcore.cli.main import cli
-from rlcore.grading.course import OUR_SOURCE
+from rlcore.grading.course.folders import OUR_SOURCE
 
 FIRST, THIRD = Path("ex01_n_step_return.py"), Path("ex03_n_step_td.py")
 RIGHT = (OUR_SOURCE / THIRD).read_text(encoding="utf-8")

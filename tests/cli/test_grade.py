@@ -11,8 +11,9 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
-from rlcore.classroom import marks, sandbox
-from rlcore.classroom.installation import EXAMPLE_COURSE
+from rlcore.classroom.handout.installation import EXAMPLE_COURSE
+from rlcore.classroom.marks import records as marks
+from rlcore.classroom.sandbox import runners as sandbox
 from rlcore.cli.main import cli
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's guards")

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from rlcore.cli.main import cli
-from rlcore.grading.course import load_course
+from rlcore.grading.course.folders import load_course
 
 
 def rlcore(*arguments):

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from rlcore.cli.main import cli
-from rlcore.grading.course import OUR_SOURCE
+from rlcore.grading.course.folders import OUR_SOURCE
 
 
 def rlcore(*arguments):

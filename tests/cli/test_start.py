@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
 from rlcore.cli.main import cli
-from rlcore.grading.course import OUR_HANDOUT
+from rlcore.grading.course.folders import OUR_HANDOUT
 
 
 def start(*arguments):

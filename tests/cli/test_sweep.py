@@ -120,7 +120,7 @@ def test_a_syntax_error_shows_its_line(run):
 LIMITED = ["--max-steps", "100"]
 SPAWNING = """import multiprocessing, sys
 from rlcore.cli.main import main
-from rlcore.experiments import parallel
+from rlcore.support import pool as parallel
 if __name__ == "__main__":
     multiprocessing.set_start_method("spawn")
     cores = int(sys.argv.pop())

@@ -8,7 +8,8 @@ import pytest
 
 import rlcore
 from rlcore import loading
-from rlcore.experiments import replay, sweep
+from rlcore.experiments import sweep
+from rlcore.experiments.fast import replay
 
 NS, ALPHAS = [1, 3, 7, math.inf], [0.1, 0.3, 0.6, 1.0]
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import rlcore
-from rlcore.experiments import parallel, sweep
+from rlcore.experiments import sweep
 from rlcore.loading import Recipe
+from rlcore.support import pool as parallel
 
 
 def test_the_default_is_figure_7_2():

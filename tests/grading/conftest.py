@@ -3,9 +3,9 @@ import textwrap
 
 import pytest
 
-from rlcore.grading.course import OUR_HANDOUT, OUR_SOURCE, find_stem, load_course
+from rlcore.grading.course.folders import OUR_HANDOUT, OUR_SOURCE, find_stem, load_course
 from rlcore.grading.judge import grade
-from rlcore.grading.runner import Runner
+from rlcore.grading.process.runner import Runner
 
 HANDOUT = load_course(OUR_HANDOUT)
 recorded = functools.cache(HANDOUT.exercise)

@@ -9,8 +9,8 @@ import types
 import pytest
 
 from rlcore.errors import InputError
-from rlcore.grading.course import OUR_HANDOUT, OUR_SOURCE, load_course
-from rlcore.grading.exercise import Exercise
+from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.folders import OUR_HANDOUT, OUR_SOURCE, load_course
 from rlcore.grading.judge import grade
 from rlcore.grading.observations import agree
 from rlcore.grading.results import Result, gradescope

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from rlcore.grading.course import OUR_HANDOUT, load_course
-from rlcore.grading.mistakes import CATALOGUE
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
+from rlcore.grading.mistakes.catalogue import CATALOGUE
 
 HEAD = "import math\nimport numpy as np\nfrom rlcore import *\n"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from rlcore.grading.course import OUR_HANDOUT, load_course
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
-from rlcore.grading.runner import Runner
+from rlcore.grading.process.runner import Runner
 
 HEAD = "from rlcore import *\n"
 OWN_TD = """

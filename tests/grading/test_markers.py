@@ -1,7 +1,7 @@
 import pytest
 
 from rlcore.errors import InputError
-from rlcore.grading.markers import BLANK, split
+from rlcore.grading.course.markers import BLANK, split
 
 FILE = "def f():\n    {}\n    return 1\n    {}\n"
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"

@@ -1,8 +1,8 @@
 import pytest
 
-from rlcore.grading.quiz import Answer
-from rlcore.grading.quiz_questions import questions
 from rlcore.loading import Recipe
+from rlcore.quiz.asking import Answer
+from rlcore.quiz.questions import questions
 
 
 @pytest.mark.parametrize("typed", ["-0.25", "−.25", "- 1/4", "-0,25", "-2.5e-1", "-0.5/2"])

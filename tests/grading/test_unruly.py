@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from rlcore.errors import RunError
-from rlcore.grading import runner as running
-from rlcore.grading.course import OUR_HANDOUT, load_course
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
-from rlcore.grading.runner import Runner
+from rlcore.grading.process import runner as running
+from rlcore.grading.process.runner import Runner
 
 RIGHT = """
 def n_step_return(rewards, gamma, bootstrap):

@@ -13,8 +13,8 @@ import pytest
 
 import rlcore
 from rlcore import FixedPolicy, NStepTD, ReturnEstimator, Window
+from rlcore.formula.explanation import Explanation, explain
 from rlcore.loading import ESTIMATORS
-from rlcore.tracing.explanation import Explanation, explain
 from rlcore.tracing.following import Moment, follow
 
 
@@ -303,5 +303,5 @@ def test_an_estimator_that_cannot_be_copied_still_gives_its_number():
 
 
 def test_explaining_needs_neither_rich_nor_click():
-    code = "import sys, rlcore.tracing.formulas; assert not {'rich', 'click'} & {*sys.modules}"
+    code = "import sys, rlcore.display.equations; assert not {'rich', 'click'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)

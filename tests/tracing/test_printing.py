@@ -8,9 +8,9 @@ import pytest
 
 import rlcore
 from rlcore import InputError
+from rlcore.display.text import width
 from rlcore.loading import ESTIMATORS, Recipe
 from rlcore.tracing import following, trace
-from rlcore.tracing.text import width
 
 
 def walk(**changes):

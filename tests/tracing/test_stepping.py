@@ -8,11 +8,11 @@ import time
 
 import pytest
 
+from rlcore.display.text import Page, plain, width
 from rlcore.loading import Recipe
 from rlcore.tracing.following import Moment, follow
-from rlcore.tracing.history import History
-from rlcore.tracing.screen import Screen
-from rlcore.tracing.text import Page, plain, width
+from rlcore.tracing.stepping.history import History
+from rlcore.tracing.stepping.screen import Screen
 
 
 def history_of(learner):

@@ -1,0 +1,1 @@
+"""What students are given: a folder, a notebook and a copy of rlcore."""

@@ -1,0 +1,71 @@
+"""The outside packages that a course needs, which its requirements.txt declares."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+
+from rlcore.errors import InputError
+from rlcore.grading.course.folders import Course, SourceCourse
+from rlcore.grading.course.recording import companions, read_text
+
+REQUIREMENTS = "requirements.txt"
+
+_PACKAGE = re.compile(r"(\w[\w.-]*) *(?:[\[(<>=!~;@#].*)?")
+
+
+def requirements_file(course: Course) -> dict[str, bytes]:
+    """The course's requirements.txt by name, to go with a handout. Empty if there is none."""
+    path = course.folder / REQUIREMENTS
+    return {REQUIREMENTS: read_text(path).encode()} if path.exists() else {}
+
+
+def refuse_undeclared_imports(course: Course) -> None:
+    """The course may work here only because of a package that students will not have."""
+    if not isinstance(course, SourceCourse):
+        return
+    ours = [line for line in metadata.requires("rlcore") or [] if "extra ==" not in line]
+    theirs = requirements_file(course).get(REQUIREMENTS, b"").decode().splitlines()
+    installed = {"rlcore", *sys.stdlib_module_names}
+    installed.update(module for line in ours + theirs for module in _modules_of(line.strip()))
+    for stem, source in course.sources.items():
+        visible, hidden, _ = companions(stem)
+        texts = {
+            f"{stem}.py": source.solution,
+            f"The stub of {stem}.py": source.stub,
+            visible: source.visible,
+            hidden: source.hidden,
+        }
+        for name, text in texts.items():
+            if missing := sorted(set(_imports(text)) - installed):
+                raise InputError(
+                    f"{name} imports {', '.join(missing)}, which students and Gradescope would "
+                    f"not have. Name each package, as pip knows it, on a line of "
+                    f"{course.folder / REQUIREMENTS}."
+                )
+
+
+def _modules_of(line: str) -> Iterator[str]:
+    """The names that can be imported once this line of requirements is installed."""
+    if not line or line.startswith("#"):
+        return
+    if not (package := _PACKAGE.fullmatch(line)):
+        raise InputError(
+            f"Each line of {REQUIREMENTS} must name a package, such as gymnasium>=1.0, but one "
+            f"is {line!r}. Options and local files cannot go out with a handout."
+        )
+    yield package[1].replace("-", "_")
+    with suppress(metadata.PackageNotFoundError):
+        yield from (path.parts[0].partition(".")[0] for path in metadata.files(package[1]) or [])
+
+
+def _imports(text: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.partition(".")[0]

@@ -1,0 +1,1 @@
+"""A class's marks: working them out, keeping them and handing them back."""

@@ -1,0 +1,1 @@
+"""The operating system's guards around a submission."""

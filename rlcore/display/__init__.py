@@ -1,0 +1,1 @@
+"""The theme, and the pictures that several commands share. All are drawn by rich."""

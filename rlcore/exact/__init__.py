@@ -1,0 +1,17 @@
+"""Exact values, for any environment with a model: the answers that learning should approach."""
+
+from rlcore.exact.values import (
+    optimal_action_values,
+    optimal_values,
+    reachable_states,
+    true_action_values,
+    true_values,
+)
+
+__all__ = [
+    "optimal_action_values",
+    "optimal_values",
+    "reachable_states",
+    "true_action_values",
+    "true_values",
+]

@@ -1,0 +1,1 @@
+"""The accelerators. Each gives the plain loop's numbers, or declines."""

@@ -1,0 +1,1 @@
+"""What an estimator computed, recorded from a call."""

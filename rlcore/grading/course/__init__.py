@@ -1,0 +1,1 @@
+"""A course: its source, and the records that answers are graded against."""

@@ -1,0 +1,172 @@
+"""A course: an author's source folder, or the handout that was built from one."""
+
+from __future__ import annotations
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+
+from rlcore.errors import InputError, suggest
+from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.recording import Source, companions, read_source, read_text, record
+from rlcore.grading.judge import grade
+
+if TYPE_CHECKING:
+    from rlcore.grading.process.runner import Runner
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+_INSTALLED = (_PACKAGE / "exercises" / "checks").is_dir()
+#: rlcore's own fifteen exercises: package data in a wheel, and a top-level folder in a checkout.
+OUR_HANDOUT = (_PACKAGE if _INSTALLED else _PACKAGE.parent) / "exercises"
+OUR_SOURCE = None if _INSTALLED else _PACKAGE.parent / "solutions"
+
+_CONFTEST = '''\
+"""Lets `pytest` run the checks and add up their points."""
+
+from rlcore.grading.pytest_support import (  # noqa: F401
+    pytest_ignore_collect,
+    pytest_terminal_summary,
+)
+'''
+
+
+class Course(ABC):
+    """Exercises, each known by the stem of its file's name."""
+
+    has_solutions: ClassVar[bool]
+
+    def __init__(self, folder: Path, stems: Iterable[str]) -> None:
+        self.folder = folder
+        self.stems = list(stems)
+
+    @abstractmethod
+    def stub(self, stem: str) -> str:
+        """The file that a student starts from."""
+
+    @abstractmethod
+    def exercise(self, stem: str, seed: str | None = None) -> Exercise:
+        """As students have it or, given a secret seed, with hidden checks and fresh cases."""
+
+    def handout(self) -> dict[str, str]:
+        """The text of each file that students get, by its relative path."""
+        files = {"conftest.py": _CONFTEST}
+        for stem in self.stems:
+            exercise = self.exercise(stem)
+            files[f"{stem}.py"] = self.stub(stem)
+            files[f"checks/test_{stem}.py"] = exercise.visible_code
+            files[f"checks/{stem}.json"] = attrs.evolve(exercise, visible_code="").to_json()
+        return files
+
+    def prove(self, runner: Runner) -> None:
+        """Refuse the course unless every solution earns all its points, and every stub none."""
+        for stem in self.stems:
+            exercise = self.exercise(stem, seed="proof")
+            if isinstance(self, SourceCourse):
+                result = grade(exercise, self.sources[stem].solution.encode(), runner)
+                if result.status != "passed":
+                    raise InputError(
+                        f"The solution {stem}.py does not pass when it is graded as a student's "
+                        f"answer would be.\n{result.feedback}"
+                    )
+            result = grade(exercise, self.stub(stem).encode(), runner)
+            if free := [check.name for check in result.checks if check.passed]:
+                raise InputError(
+                    f"The untouched stub of {stem}.py passes {', '.join(free)}. Move more of the "
+                    "answer between the markers, or make the check look at the student's part."
+                )
+
+
+class SourceCourse(Course):
+    has_solutions = True
+
+    def __init__(self, folder: Path, stems: Iterable[str]) -> None:
+        super().__init__(folder, stems)
+        self.sources: dict[str, Source] = {s: read_source(folder / f"{s}.py") for s in self.stems}
+        # A misnamed file would be ignored, and with it the hidden checks or the hints.
+        known = [name for stem in _solutions_in(folder) for name in companions(stem)]
+        for path in folder.glob("*/[!_.]*.py"):
+            name, secret = path.relative_to(folder).as_posix(), "hidden" in path.name.lower()
+            ours = path.parent.name.lower() in ("checks", "private")
+            if name not in known and (ours or (secret and path.parent.name[0] not in "_.")):
+                likely = [k for k in known if k.startswith("private/") or not secret]
+                raise InputError(f"{path} belongs to no exercise. {suggest(name, likely)}")
+
+    def stub(self, stem: str) -> str:
+        return self.sources[stem].stub
+
+    def exercise(self, stem: str, seed: str | None = None) -> Exercise:
+        return record(self.sources[stem], seed)
+
+
+class Handout(Course):
+    """It has no solutions to run, so a seed only picks among the cases that were recorded."""
+
+    has_solutions = False
+
+    def stub(self, stem: str) -> str:
+        return read_text(self.folder / f"{stem}.py")
+
+    def exercise(self, stem: str, seed: str | None = None) -> Exercise:
+        path = self.folder / "checks" / f"{stem}.json"
+        try:
+            recorded = Exercise.from_json(read_text(path))
+        except InputError as error:
+            raise InputError(f"{path}: {error} Get a new copy of the checks folder.") from None
+        return attrs.evolve(
+            recorded,
+            visible_code=read_text(path.with_name(f"test_{stem}.py")),
+            salt="" if seed is None else hashlib.sha256(seed.encode()).hexdigest(),
+        )
+
+
+def recorded_in(folder: Path) -> list[str]:
+    """The stems of the exercises in a handout. Any other folder has none."""
+    paths = folder.glob("checks/*.json")
+    return sorted(p.stem for p in paths if p.with_name(f"test_{p.stem}.py").exists())
+
+
+def _solutions_in(folder: Path) -> list[str]:
+    return sorted(p.stem for p in folder.glob("[!_.]*.py") if p.stem != "conftest")
+
+
+def load_course(folder: str | Path | None = None, only: Iterable[str] = ()) -> Course:
+    """The course in `folder`, or rlcore's own, with all its exercises or `only` those named."""
+    if folder is None:
+        folder = OUR_SOURCE if OUR_SOURCE and OUR_SOURCE.is_dir() else OUR_HANDOUT
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(f"A course is a folder, but there is no folder {folder}.")
+    stems = recorded_in(folder) or _solutions_in(folder)
+    if not stems:
+        raise InputError(f"{folder} holds no exercises. `rlcore new DIR` makes an example course.")
+    chosen = {find_stem(name, stems) for name in only} or stems
+    kind = Handout if recorded_in(folder) else SourceCourse
+    return kind(folder, [stem for stem in stems if stem in chosen])
+
+
+def find_stem(name: str, stems: list[str]) -> str:
+    """The stem that `name` stands for.
+
+    >>> [find_stem(name, ["ex03_td", "ex13_q"]) for name in ("3", "EX03", "ex03_td.py")]
+    ['ex03_td', 'ex03_td', 'ex03_td']
+    """
+    wanted = name.strip().lower().removesuffix(".py")
+    for spellings in (_exactly, _by_prefix):
+        found = [stem for stem in stems if wanted in spellings(stem.lower())]
+        if len(found) == 1:
+            return found[0]
+    raise InputError(f"There is no exercise {name!r}. {suggest(wanted, stems)}")
+
+
+def _exactly(stem: str) -> list[str]:
+    return [stem]
+
+
+def _by_prefix(stem: str) -> list[str]:
+    prefix = stem.partition("_")[0]
+    number = "".join(filter(str.isdigit, prefix))
+    return [prefix, number, number.lstrip("0")] if number else [prefix]

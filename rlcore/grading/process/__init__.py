@@ -1,0 +1,1 @@
+"""The other process, in which a student's code runs."""

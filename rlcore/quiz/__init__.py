@@ -1,0 +1,1 @@
+"""Predicting the next update, at the keyboard or on paper."""

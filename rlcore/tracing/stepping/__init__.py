@@ -1,0 +1,1 @@
+"""The step view: a run on one screen, forward and back."""
