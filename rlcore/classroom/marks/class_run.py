@@ -74,7 +74,7 @@ def grade_class(
     points = sum(exercise.points for exercise in exercises)
 
     outputs.write_grades(everyone, course.stems)
-    save(outputs / "report.html", class_report(everyone, exercises))
+    save(outputs / "report.html", class_report(everyone, exercises), overwrite=True)
     notices = list(dict.fromkeys(s.notice for s in submissions if s.notice))
     notices += _not_set(everyone, course.stems)
     notices += [

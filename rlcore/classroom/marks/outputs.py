@@ -51,7 +51,7 @@ class Outputs:
                 "Give --out another folder."
             )
         make_folder(self.folder)
-        save(self / "seed.txt", f"{seed}\n".encode())
+        save(self / "seed.txt", f"{seed}\n".encode(), overwrite=True)
         for name in ("feedback", "results"):
             make_folder(self / name)
 
@@ -69,7 +69,11 @@ class Outputs:
 
     def remember(self, student: Student, saved: Saved) -> None:
         results = {stem: (key, result.to_json()) for stem, (key, result) in saved.items()}
-        save(self._results(student), json.dumps({"format": FORMAT, "results": results}).encode())
+        save(
+            self._results(student),
+            json.dumps({"format": FORMAT, "results": results}).encode(),
+            overwrite=True,
+        )
 
     def _results(self, student: Student) -> Path:
         return self / "results" / f"{_file_stem(student)}.json"
@@ -91,7 +95,7 @@ class Outputs:
                     as_cell(marks.status),
                 ]
             )
-        save(self / "grades.csv", table.getvalue().encode())
+        save(self / "grades.csv", table.getvalue().encode(), overwrite=True)
 
     def zip_feedback(self, submissions: Sequence[Submission]) -> list[Student]:
         """Zip the pages for uploading. Returns the students whose platform would not take one."""
