@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
@@ -139,8 +140,7 @@ def train(
         if 100 * len(rows) % episodes < 100:  # a hundred times in all
             report(len(rows), runs * episodes)
     others = spread(
-        job.prepare,
-        setup,
+        partial(job.prepare, setup),
         range(1, runs),
         executor=executor,
         progress=lambda done, _: report((1 + done) * episodes, runs * episodes),

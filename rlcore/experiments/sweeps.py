@@ -164,7 +164,9 @@ def sweep(
                 note(f"Using the plain loop, which is slower: {reason}.")
     if scores is None:
         tasks = list(np.ndindex(shape))
-        results = spread(job.plain, setup, tasks, executor=executor, progress=progress)
+        results = list(
+            spread(partial(job.plain, setup), tasks, executor=executor, progress=progress)
+        )
         scores = np.reshape(results, shape)
     return Sweep(label(model.estimator), chosen, job.ns, job.alphas, *mean_and_stderr(scores))
 
@@ -211,7 +213,9 @@ def _by_shortcut(
     fits = 4_000_000 // (len(job.ns) * len(job.alphas) * len(truth.keys))
     size = max(1, min(fits, max(10, math.ceil(runs / parts)), 128))
     batches = [range(start, min(start + size, runs)) for start in range(0, runs, size)]
-    results = spread(job.fast, setup, batches, executor=executor, progress=progress, long=long)
+    results = list(
+        spread(partial(job.fast, setup), batches, executor=executor, progress=progress, long=long)
+    )
     for result in results:
         if isinstance(result, str):
             raise NoShortcut(result)

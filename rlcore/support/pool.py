@@ -5,94 +5,27 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from rlcore.experiments.runs import Setup
-from rlcore.loading import Recipe
+from rlcore.errors import RunError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 #: Called with (done, total) as work is finished.
 Progress: TypeAlias = Callable[[int, int], None]
-#: Each future, and the chunk of tasks that it is for.
-Submitted: TypeAlias = "dict[Future[Any], Sequence[Any]]"
+#: Called once where the work is done. It gives the function that does one task.
+Prepare: TypeAlias = Callable[[], Callable[[Item], Result]]
 
 #: Seconds of work. Linux forks its workers; elsewhere each must start Python afresh.
 WORTH_A_POOL = 0.07 if sys.platform == "linux" else 0.5
 CHUNKS = 200  # enough to share work evenly and to show progress, and few enough to send cheaply
-
-
-def spread(
-    prepare: Callable[[Setup], Callable[[Task], Result]],
-    setup: Setup,
-    tasks: Sequence[Task],
-    *,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-    long: bool = False,
-) -> list[Result]:
-    """`[prepare(setup)(task) for task in tasks]`, with `prepare` called where the work is done.
-
-    With no `executor`, work starts in this process and moves to every core once it proves to be
-    long, or at once if it is known to be `long`. `prepare`, tasks and results must be picklable.
-    """
-    results: list[Result] = []
-    for result in _results(prepare, setup, tasks, executor, long):
-        results.append(result)
-        if progress:
-            progress(len(results), len(tasks))
-    return results
-
-
-def _results(
-    prepare: Callable[[Setup], Callable[[Task], Result]],
-    setup: Setup,
-    tasks: Sequence[Task],
-    executor: Executor | None,
-    long: bool,
-) -> Iterator[Result]:
-    alone = partial(_work_alone, prepare, setup)
-    if executor:
-        futures = _submit(executor, alone, tasks)
-        try:
-            yield from _gather(futures, alone)
-        finally:
-            for future in futures:
-                future.cancel()
-        return
-    # A new interpreter would rerun a user's script, and could not find a notebook's classes. So
-    # without fork, only the command line's recipes are sent to other processes unasked.
-    can_share = cores() > 1 and (isinstance(setup, Recipe) or sys.platform == "linux")
-    work, done, started = None, 0, 0.0
-    while done < len(tasks):
-        if can_share and long and len(tasks) - done > 1:
-            with _pool(prepare, setup) as pool:
-                yield from _gather(_submit(pool, _work_in_pool, tasks[done:]), alone)
-            return
-        if work is None:
-            work, started = prepare(setup), time.perf_counter()
-        yield work(tasks[done])
-        done += 1
-        long = (time.perf_counter() - started) / done * (len(tasks) - done) > WORTH_A_POOL
-
-
-def _gather(futures: Submitted, alone: Callable[[Sequence[Any]], object]) -> Iterator[Any]:
-    for future, chunk in futures.items():
-        if future.exception():
-            alone(chunk)  # fail here too, so that the error has the user's frames
-        yield from future.result()
-
-
-def _submit(executor: Executor, work: Callable[..., Any], tasks: Sequence[Any]) -> Submitted:
-    size = max(1, len(tasks) // CHUNKS)
-    chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-    return {executor.submit(work, chunk): chunk for chunk in chunks}
 
 
 def cores() -> int:
@@ -102,40 +35,138 @@ def cores() -> int:
     return min(os.cpu_count() or 1, 61)  # Windows allows a pool no more
 
 
+def spread(
+    prepare: Prepare[Item, Result],
+    tasks: Sequence[Item],
+    *,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    long: bool = False,
+    portable: bool = False,
+) -> Iterator[Result]:
+    """`prepare()(task)` for each task, in order. Tasks and results must be picklable.
+
+    With no `executor`, work starts in this process and moves to every core once it proves to be
+    long, or at once if it is known to be `long`. A new interpreter would rerun a user's script, and
+    could not find a notebook's classes. So where there is no fork, work leaves this process only if
+    `prepare` is `portable`.
+    """
+    for done, result in enumerate(_results(prepare, tasks, executor, long, portable), 1):
+        if progress:
+            progress(done, len(tasks))
+        yield result
+
+
+def _results(
+    prepare: Prepare[Item, Result],
+    tasks: Sequence[Item],
+    executor: Executor | None,
+    long: bool,
+    portable: bool,
+) -> Iterator[Result]:
+    alone = partial(_work_alone, prepare)
+    if executor:
+        yield from _in_order(executor, alone, tasks, alone, ahead=CHUNKS)
+        return
+    can_share = cores() > 1 and (portable or sys.platform == "linux")
+    work, started = None, 0.0
+    for done, task in enumerate(tasks):
+        if can_share and long and len(tasks) - done > 1:
+            with _pool(prepare, None if portable else "fork") as pool:
+                yield from _in_order(pool, _work_in_pool, tasks[done:], alone, ahead=8 * cores())
+            return
+        if work is None:
+            work, started = prepare(), time.perf_counter()
+        yield work(task)
+        long = (time.perf_counter() - started) / (done + 1) * (len(tasks) - done - 1) > WORTH_A_POOL
+
+
+def _in_order(
+    executor: Executor,
+    work: Callable[[Sequence[Item]], list[Result]],
+    tasks: Sequence[Item],
+    alone: Callable[[Sequence[Item]], object],
+    ahead: int,
+) -> Iterator[Result]:
+    size = max(1, min(len(tasks) // CHUNKS, CHUNKS))
+    sent: deque[tuple[Future[list[Result]], Sequence[Item]]] = deque()
+    try:
+        for start in range(0, len(tasks), size):
+            chunk = tasks[start : start + size]
+            sent.append((executor.submit(work, chunk), chunk))
+            while len(sent) > ahead or (sent and start + size >= len(tasks)):
+                future, chunk = sent.popleft()
+                if future.exception():
+                    alone(chunk)  # fail here too, so that the error has the user's frames
+                yield from future.result()
+    finally:
+        for future, _ in sent:
+            future.cancel()
+
+
+def as_finished(prepare: Prepare[Item, Result], tasks: Iterable[Item]) -> Iterator[Result]:
+    """`prepare()(task)` for each task, always in other processes, and in the order they finish.
+
+    Only a few tasks are drawn ahead of the workers, so few are ever in memory.
+    """
+    from concurrent.futures import FIRST_COMPLETED, wait
+
+    running: set[Future[list[Result]]] = set()
+    with _pool(prepare, None) as pool:
+        for task in tasks:
+            running.add(pool.submit(_work_in_pool, [task]))
+            if len(running) >= 3 * cores():
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result()[0] for future in done)
+        yield from (future.result()[0] for future in running)
+
+
+class WorkerKilled(RunError):
+    """A process of the pool was ended from outside, perhaps for want of memory."""
+
+
 @contextmanager
-def _pool(prepare: Callable[[Setup], Any], setup: Setup) -> Iterator[Executor]:
+def _pool(prepare: Prepare[Any, Any], start_method: str | None) -> Iterator[Executor]:
     """A process for each core. After an error or Ctrl-C they are ended, and not waited for."""
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    context = multiprocessing.get_context(None if isinstance(setup, Recipe) else "fork")
-    others = set(context.active_children())
-    with ProcessPoolExecutor(cores(), context, _start_worker, (prepare, setup)) as pool:
+    others = set(multiprocessing.active_children())
+    context = multiprocessing.get_context(start_method)
+    with ProcessPoolExecutor(cores(), context, _start_worker, (prepare,)) as pool:
         try:
             yield pool
-        except BaseException:
-            for worker in set(context.active_children()) - others:
+        except BaseException as error:
+            for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
+            if isinstance(error, BrokenExecutor):
+                raise WorkerKilled("A worker process was killed. Run the command again.") from None
             raise
 
 
 _work: Callable[[Any], Any]  # in a worker of our own pool, what `prepare` gave
 
 
-def _start_worker(prepare: Callable[[Setup], Any], setup: Setup) -> None:
+def _start_worker(prepare: Prepare[Any, Any]) -> None:
+    import multiprocessing
     import signal
+    import threading
+
+    def end_with_the_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
     global _work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
     sys.stdout = sys.stderr  # standard output is for results
-    _work = prepare(setup)
+    _work = prepare()
 
 
 def _work_in_pool(chunk: Sequence[Any]) -> list[Any]:
-    return [_work(task) for task in chunk]
+    return list(map(_work, chunk))
 
 
-def _work_alone(
-    prepare: Callable[[Setup], Callable[[Task], Result]], setup: Setup, chunk: Sequence[Task]
-) -> list[Result]:
-    return list(map(prepare(setup), chunk))
+def _work_alone(prepare: Prepare[Item, Result], chunk: Sequence[Item]) -> list[Result]:
+    return list(map(prepare(), chunk))
