@@ -32,7 +32,7 @@ def copy_parts(parts: Any, memo: dict[int, Any] | None = None) -> Any:
 def copy_learner(
     learner: NStepLearner, memo: dict[int, Any] | None = None, **changes: Any
 ) -> NStepLearner:
-    """A learner at its first episode, with copies of the parts as they are now, but for `changes`."""
+    """A new learner with copies of the parts as they are now, but for `changes`."""
     kept = {role: part for role, part in parts_of(learner).items() if role not in changes}
     return attrs.evolve(learner, **copy_parts(kept, memo), **changes)
 
