@@ -8,7 +8,7 @@ from rlcore.environments.random_walk import RandomWalk
 from rlcore.environments.table import TableEnvironment
 from rlcore.errors import ContractError, Diverged, InputError, RLCoreError, RunError
 from rlcore.estimators.backups import PerDecisionSarsa, QSigma, TreeBackup
-from rlcore.estimators.sarsa import ExpectedSarsa, NStepSarsa, OffPolicySarsa
+from rlcore.estimators.sarsa import ExpectedSarsa, NStepQLearning, NStepSarsa, OffPolicySarsa
 from rlcore.estimators.td import LambdaReturn, NStepTD, OffPolicyTD, PerDecisionTD
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.exact.values import (
@@ -19,11 +19,12 @@ from rlcore.exact.values import (
     true_values,
 )
 from rlcore.learner import NStepLearner
-from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy, UniformPolicy
+from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy, Softmax, UniformPolicy
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tables.aggregation import StateAggregation
 from rlcore.tables.lookup import ActionValues, StateValues
+from rlcore.tables.traces import EligibilityTraces
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 
@@ -32,6 +33,7 @@ __all__ = [
     "CliffWalking",
     "ContractError",
     "Diverged",
+    "EligibilityTraces",
     "Environment",
     "EpisodeEnd",
     "EpsilonGreedy",
@@ -45,6 +47,7 @@ __all__ = [
     "Maze",
     "ModelEnvironment",
     "NStepLearner",
+    "NStepQLearning",
     "NStepSarsa",
     "NStepTD",
     "OffPolicySarsa",
@@ -58,6 +61,7 @@ __all__ = [
     "RandomWalk",
     "ReturnEstimator",
     "RunError",
+    "Softmax",
     "StateAggregation",
     "StateValues",
     "Step",

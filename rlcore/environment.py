@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
@@ -87,6 +87,18 @@ class Environment(ABC):
     def picture(self, state: State) -> str | None:
         """Optional: the world with the agent in `state`, as lines of plain text, for traces."""
         return None
+
+    def state_name(self, state: State) -> str | None:
+        """Optional: what to call `state` in a trace, if not by its value."""
+        return None
+
+    def action_name(self, action: Action) -> str | None:
+        """Optional: what to call `action` in a trace, if not by its value."""
+        return None
+
+    def starts(self) -> Mapping[State, float]:
+        """Optional: the probability of each state that `reset` can give. Empty when not known."""
+        return {}
 
     def states(self) -> Sequence[State]:
         """Optional: every non-terminal state. Empty when they are not known."""

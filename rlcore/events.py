@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import attrs
 
-from rlcore.environment import Action, State
+from rlcore.environment import Action, Outcome, State
 from rlcore.value_table import Key
 from rlcore.window import Window
 
@@ -22,10 +22,23 @@ class Step:
     terminated: bool
     truncated: bool
 
+    @classmethod
+    def of(
+        cls, episode: int, t: int, state: State, action: Action, outcome: Outcome, over: bool
+    ) -> "Step":
+        """The step that had `outcome`. An episode that is `over` and not terminated was cut."""
+        ended = outcome.terminated
+        return cls(
+            episode, t, state, action, outcome.reward, outcome.state, ended, over and not ended
+        )
+
 
 @attrs.frozen
 class Update:
-    """The entry `key`, visited at time `tau`, moved: new = old + α · weight · (target − old)."""
+    """The entry `key`, visited at time `tau`, moved from `old` to `new`, as read from the table.
+
+    Unless the table has an update of its own, new = old + α · weight · (target − old).
+    """
 
     episode: int
     tau: int

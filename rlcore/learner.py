@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import isfinite, nan
+from itertools import count
+from math import isfinite
 from typing import Any
 
 import attrs
 
-from rlcore.environment import Action, Environment, Outcome, State, hashable
-from rlcore.errors import RunError
+from rlcore.environment import Action, Environment, State, hashable
 from rlcore.events import EpisodeEnd, Event, Step, Update
+from rlcore.pending import Pending
 from rlcore.policy import Policy, check_coverage
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
 from rlcore.support.draws import Draws
 from rlcore.value_table import ValueTable
-from rlcore.window import importance_ratios, snapshot
+from rlcore.window import Window
 
 
 def _time_limit(value: int | None) -> int | None:
@@ -61,59 +62,53 @@ class NStepLearner:
 
     def _episode(self, report: bool) -> Iterator[Event]:
         """Play one episode and learn from it. Steps and updates are yielded if `report` is set."""
-        env, values, estimator = self.env, self.values, self.estimator
-        n, alpha, gamma, pi = self.n, self.alpha, self.gamma, self.pi
-        on_policy, learns_q = self.on_policy, estimator.learns == "Q"
-        pick = self.policy.pick if on_policy else self._pick_off_policy
+        env, n, max_steps, episode = self.env, self.n, self.max_steps, self.episodes_begun
         rng, uniform = self._draws.rng, self._draws.uniforms(env)
-        episode = self.episodes_begun
+        pick = self.policy.pick if self.on_policy else self._pick_off_policy
         self.episodes_begun += 1
+        self.values.begin_episode()
 
-        state = hashable(env.reset(rng))
+        state, total_reward = hashable(env.reset(rng)), 0.0
         action, b = pick(state, next(uniform))
-        states, actions, probs = [state], [action], [b]  # the window: index 0 is time τ
-        rewards: list[float] = []
-        t, tau, total_reward = 0, 0, 0.0
-        T = self.max_steps or loop_errors.STEP_LIMIT  # until the episode ends sooner
-        while tau < T:
-            if t < T:  # Take A_t, and store R_t+1, S_t+1 and A_t+1.
-                outcome = env.step(action, rng)
-                if not isinstance(outcome, Outcome):
-                    raise loop_errors.not_an_outcome(env, outcome)
-                state, reward, terminated = outcome.state, outcome.reward, outcome.terminated
-                states.append(state)
-                rewards.append(reward)
-                total_reward += reward
-                t += 1
-                if terminated or outcome.truncated or t == T:
-                    loop_errors.check_ending(episode, outcome, self.max_steps, t - tau)
-                    T = t
-                if report:
-                    cut = t == T and not terminated
-                    yield Step(episode, t - 1, states[-2], action, reward, state, terminated, cut)
-                if not terminated:
-                    action, b = pick(state, next(uniform))
-                    actions.append(action)
-                    probs.append(b)
+        pending = Pending(state, self.gamma, self.pi, self.on_policy, env)
+        pending.add_action(action, b)
+        for t in count():
+            outcome = env.step(action, rng)
+            loop_errors.check_step(env, outcome, episode, t, max_steps, n)
+            over = outcome.terminated or outcome.truncated or t + 1 == max_steps
+            total_reward += outcome.reward
+            pending.add_outcome(outcome)
+            if report:
+                yield Step.of(episode, t, state, action, outcome, over)
 
-            if t - tau == n or t == T:  # Update time τ: it is n steps old, or this is the flush.
-                rho = None if on_policy else importance_ratios(pi, states, actions, probs)
-                window = snapshot(tau, states, actions, rewards, probs, gamma, terminated, pi, rho)
-                key = (states[0], actions[0]) if learns_q else states[0]
-                target, weight = estimator.estimate(window, values), estimator.weight(window)
-                old = values[key]
-                try:
-                    new = float(old + alpha * weight * (target - old))
-                except TypeError:
-                    new = nan
-                if not isfinite(new):
-                    raise loop_errors.bad_update(episode, key, window, values, target, weight)
-                values[key] = new
-                if report:
-                    yield Update(episode, tau, key, window, target, weight, old, new)
-                del states[0], actions[0], rewards[0], probs[0]
-                tau += 1
-        yield EpisodeEnd(episode, total_reward, t)
+            state = outcome.state
+            if not outcome.terminated:  # A_t+1 is drawn before the update, which may need it.
+                action, b = pick(state, next(uniform))
+                pending.add_action(action, b)
+
+            while len(pending) == n or (over and pending):  # An update is due, or the flush.
+                update = self._learn(episode, pending.pop_window(), report)
+                if update:
+                    yield update
+            if over:
+                break
+        yield EpisodeEnd(episode, total_reward, t + 1)
+
+    def _learn(self, episode: int, window: Window, report: bool) -> Update | None:
+        """Move the estimate for the window's first visit toward the estimator's target."""
+        values, estimator = self.values, self.estimator
+        key = window.key(values.holds)
+        target, weight = estimator.estimate(window, values), estimator.weight(window)
+        old = values[key]
+        if loop_errors.is_finite_error(old, target, weight):
+            values.learn(key, target, self.alpha, weight, window)
+            if isfinite(new := values[key]):
+                return (
+                    Update(episode, window.tau, key, window, target, weight, old, new)
+                    if report
+                    else None
+                )
+        raise loop_errors.bad_update(episode, key, window, values, target, weight)
 
     def _pick_off_policy(self, state: State, u: float) -> tuple[Action, float]:
         check_coverage(self.policy, self.pi, state)
@@ -146,12 +141,10 @@ class NStepLearner:
             for event in self._episode(report):
                 yield event
                 if self.episodes_begun != event.episode + 1 and type(event) is not EpisodeEnd:
-                    raise RunError(
-                        f"Episode {event.episode} cannot go on, because the learner has begun "
-                        "another since. Finish one call of events() before making the next."
-                    )
+                    raise loop_errors.overtaken(event.episode)
 
     def _check_parts(self) -> None:
         loop_errors.check_parts(
             self.env, self.policy, self.values, self.estimator, self.target_policy
         )
+        loop_errors.check_step_size(self.values, self.alpha)

@@ -8,11 +8,11 @@ from rlcore.window import Window
 
 
 class ReturnEstimator(ABC):
-    """Turns a window of experience into a target G. The learner then makes the update
+    """Turns a window of experience into a target G. The usual update is then
 
         new = old + α · weight · (G − old)
 
-    to V(S_τ) if `learns = "V"`, or to Q(S_τ, A_τ) if `learns = "Q"`. A result depends only on the
+    for V(S_τ) if `learns = "V"`, or for Q(S_τ, A_τ) if `learns = "Q"`. A result depends only on the
     window, the table and the estimator's own attributes, and the table is only read.
     """
 

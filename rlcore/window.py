@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from rlcore.environment import Action, State
+from rlcore.environment import Action, Environment, State
 from rlcore.errors import InputError
 from rlcore.policy import Policy
 
@@ -27,7 +27,7 @@ def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(items)
 
 
-@attrs.frozen(kw_only=True, weakref_slot=False)
+@attrs.frozen(kw_only=True, slots=False)
 class Window:
     """All that has been seen from time τ up to the horizon h = min(τ + n, T).
 
@@ -58,6 +58,25 @@ class Window:
     behavior_probs: tuple[float, ...] = attrs.field(default=(), converter=_tuple)
     #: ρ_k = π(A_k|S_k) / b(A_k|S_k) for each action, with π read at this update. On-policy, 1.
     ratios: tuple[float, ...] = attrs.field(default=(), converter=_tuple)
+    #: The world, if the window comes from one. It is only asked for its actions.
+    env: Environment | None = attrs.field(default=None, repr=False, eq=False)
+
+    def key(self, kind: str) -> Any:
+        """The entry that this window updates: S_τ in a "V" table, and (S_τ, A_τ) in a "Q" one."""
+        return (self.states[0], self.actions[0]) if kind == "Q" else self.states[0]
+
+    def open_actions(self, state: State) -> Sequence[Action]:
+        """Every action open in `state`. With no `env`, those that `target_policy` lists."""
+        if self.env is None:
+            return tuple(self.target_policy.probabilities(state))
+        return self.env.actions(state)
+
+    @classmethod
+    def unchecked(cls, env: Environment | None = None, **fields: Any) -> Window:
+        """A window of every field, taken on trust: the loop has no time to check each step's."""
+        window, fields["env"] = object.__new__(cls), env
+        object.__setattr__(window, "__dict__", fields)
+        return window
 
     def __attrs_post_init__(self) -> None:
         steps = len(self.rewards)
@@ -94,10 +113,6 @@ def importance_ratios(
     return tuple([pi.probability(state, action) / b for state, action, b in visits])
 
 
-class _Unfrozen:
-    __slots__ = tuple(attrs.fields_dict(Window))
-
-
 def snapshot(
     tau: int,
     states: Sequence[State],
@@ -109,20 +124,14 @@ def snapshot(
     pi: Policy,
     ratios: tuple[Any, ...] | None,
 ) -> Window:
-    """The window that the learner's lists hold just now. On-policy, `ratios` is None: all are 1.
-
-    The learner needs one at every step, and its lists need no checking. Filling in a plain object
-    and then freezing it is several times quicker than calling `Window(...)`.
-    """
-    window: Any = _Unfrozen()
-    window.tau = tau
-    window.states = tuple(states)
-    window.actions = tuple(actions)
-    window.rewards = tuple(rewards)
-    window.gamma = gamma
-    window.terminated = terminated
-    window.target_policy = pi
-    window.behavior_probs = tuple(behavior_probs)
-    window.ratios = ratios or (1.0,) * len(actions)
-    window.__class__ = Window
-    return window  # type: ignore[no-any-return]
+    return Window.unchecked(
+        tau=tau,
+        states=tuple(states),
+        actions=tuple(actions),
+        rewards=tuple(rewards),
+        gamma=gamma,
+        terminated=terminated,
+        target_policy=pi,
+        behavior_probs=tuple(behavior_probs),
+        ratios=ratios or (1.0,) * len(actions),
+    )

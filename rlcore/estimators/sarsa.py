@@ -45,6 +45,31 @@ class OffPolicySarsa(NStepSarsa):
         return math.prod(window.ratios[1:])
 
 
+class NStepQLearning(ReturnEstimator):
+    """n real rewards, and then the value of the best action in the state reached.
+
+        G = R_τ+1 + γ R_τ+2 + … + γⁿ⁻¹ R_τ+n + γⁿ maxₐ Q(S_τ+n, a)    (6.8, at n = 1)
+
+    Nothing corrects for exploring within the window, so only n = 1 learns q* whatever the policy.
+    If the episode ends first, the rewards alone are the target.
+
+    >>> from rlcore import FixedPolicy
+    >>> pi = FixedPolicy({"B": {"up": 0.5, "down": 0.5}})
+    >>> window = Window(states="AB", rewards=[1], gamma=0.5, target_policy=pi)
+    >>> NStepQLearning().estimate(window, {("B", "up"): 4, ("B", "down"): 8})  # 1 + 0.5·8
+    5.0
+    """
+
+    learns = "Q"
+    off_policy_version = "TreeBackup (tree-backup)"
+
+    def estimate(self, window: Window, values: ValueTable) -> float:
+        tail, last = 0.0, window.states[-1]
+        if not window.terminated:
+            tail = max([values[last, action] for action in window.open_actions(last)])
+        return discounted_return(window.rewards, window.gamma, tail)
+
+
 class ExpectedSarsa(ReturnEstimator):
     """n real rewards, and then the average of the last state's action values under π.
 

@@ -57,17 +57,36 @@ def check_parts(env: Any, policy: Any, values: Any, estimator: Any, target_polic
         )
     if estimator.off_policy_version and target_policy not in (None, policy):
         raise InputError(
-            f"{name} is on-policy: it would learn the behavior policy's values, not the target "
-            f"policy's. Use {estimator.off_policy_version}, or drop the target policy."
+            f"{name} is on-policy in its rewards: with no correction, it would not learn the "
+            f"target policy's values. Use {estimator.off_policy_version}, or drop the target policy."
         )
 
 
-def not_an_outcome(env: Environment, result: object) -> RunError:
-    """The error for a `step` that returned something else."""
-    return ContractError(
-        f"{type(env).__name__}.step must return Outcome(state, reward, terminated=...), "
-        f"but it returned {result!r}."
+def check_step_size(values: ValueTable, alpha: float) -> None:
+    """Refuse an α that overshoots the target. A table with its own update may scale α down."""
+    if alpha > 1 and not values.has_own_update:
+        raise InputError(f"alpha must be a number above 0 and at most 1, but it is {alpha:g}.")
+
+
+def overtaken(episode: int) -> RunError:
+    """The error for going on with an episode after another has begun."""
+    return RunError(
+        f"Episode {episode} cannot go on, because the learner has begun another since. "
+        "Finish one call of events() before making the next."
     )
+
+
+def check_step(
+    env: Environment, outcome: Any, episode: int, t: int, max_steps: int | None, n: float
+) -> None:
+    """Refuse a step that gave no Outcome, or that takes the episode past a limit."""
+    if not isinstance(outcome, Outcome):
+        raise ContractError(
+            f"{type(env).__name__}.step must return Outcome(state, reward, terminated=...), "
+            f"but it returned {outcome!r}."
+        )
+    if outcome.terminated or outcome.truncated or t + 1 == (max_steps or STEP_LIMIT):
+        check_ending(episode, outcome, max_steps, min(t + 1, n))
 
 
 def check_ending(episode: int, outcome: Outcome, max_steps: int | None, waiting: float) -> None:
@@ -82,6 +101,14 @@ def check_ending(episode: int, outcome: Outcome, max_steps: int | None, waiting:
             f"Episode {episode} ends with over {FLUSH_LIMIT:,} visits waiting, and each needs a "
             "sum of all the rewards after it. Use a smaller n, or set max_steps (--max-steps)."
         )
+
+
+def is_finite_error(old: Any, target: Any, weight: Any) -> bool:
+    """Whether the three are numbers, and give a weighted error that a float can hold."""
+    try:
+        return math.isfinite(weight * (target - old))
+    except TypeError:
+        return False
 
 
 def bad_update(

@@ -19,6 +19,13 @@ def finite(name: str, value: Any) -> float:
     return float(value)
 
 
+def positive(name: str, value: Any) -> float:
+    """A finite number above 0."""
+    if not (is_number(value) and 0 < value < math.inf):
+        raise InputError(f"{name} must be a number above 0, but it is {value!r}.")
+    return float(value)
+
+
 def fraction(name: str, value: Any) -> float:
     """A number from 0 to 1, both included."""
     if not (is_number(value) and 0 <= value <= 1):
@@ -35,8 +42,8 @@ def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
 
 
 def step_size(value: Any) -> float:
-    """α: above 0 and at most 1."""
-    if not (is_number(value) and 0 < value <= 1):
+    """α: above 0. Whether it may pass 1 is up to the table, and the learner asks."""
+    if not (is_number(value) and 0 < value < math.inf):
         raise InputError(f"alpha must be a number above 0 and at most 1, but it is {value!r}.")
     return float(value)
 
