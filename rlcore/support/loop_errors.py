@@ -58,7 +58,7 @@ def check_parts(env: Any, policy: Any, values: Any, estimator: Any, target_polic
     if estimator.off_policy_version and target_policy not in (None, policy):
         raise InputError(
             f"{name} is on-policy in its rewards: with no correction, it would not learn the "
-            f"target policy's values. Use {estimator.off_policy_version}, or drop the target policy."
+            f"target policy's values. Use {estimator.off_policy_version}, or drop that policy."
         )
 
 
