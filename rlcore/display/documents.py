@@ -1,23 +1,30 @@
-"""Sending lines to a stream or a file, as text, JSON Lines, HTML or SVG."""
+"""Sending what was drawn to a stream, a notebook or a file, as text, JSON Lines, HTML or SVG."""
 
 from __future__ import annotations
 
 import contextlib
-import io
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import Any, TextIO, TypeAlias
 
-from rlcore.display.output import Output
-from rlcore.display.text import Page, plain
+from rich.console import RenderableType
+
+from rlcore.display import export
+from rlcore.display.console import NARROWEST, USUAL, Output
+from rlcore.display.lines import Line, Page
+from rlcore.display.text import Page as OldPage
 from rlcore.errors import InputError, suggest
+from rlcore.support import validation
+from rlcore.support.saving import saving_text
 
 FORMATS = ("text", "jsonl", "html", "svg")
+SUFFIXES = {"": "text", ".txt": "text", ".log": "text", ".htm": "html"}
+SUFFIXES |= {f".{format}": format for format in FORMATS}
 
-#: Lines, in the batches in which they become known.
-Blocks: TypeAlias = Iterable[list[str]]
+#: Lines and other renderables, in the batches in which they become known.
+Blocks: TypeAlias = Iterable[Sequence[RenderableType]]
 #: A file's name, a stream, or None for standard output.
 Destination: TypeAlias = str | Path | TextIO | None
 
@@ -25,52 +32,53 @@ Destination: TypeAlias = str | Path | TextIO | None
 def format_for(out: Destination, format: str | None = None) -> str:
     """`format`, checked; or else what the file's suffix says; or else text."""
     if format is None:
-        suffix = Path(out).suffix.lower()[1:] if isinstance(out, str | Path) else ""
-        if suffix in ("png", "jpg", "pdf", "docx", "json"):
-            raise InputError(f"Cannot write a .{suffix} file. Use .txt, .html, .svg or .jsonl.")
-        return suffix if suffix in FORMATS else "html" if suffix == "htm" else "text"
+        suffix = Path(out).suffix.lower() if isinstance(out, str | Path) else ""
+        if suffix not in SUFFIXES:
+            raise InputError(f"Cannot write a {suffix} file. Use .txt, .html, .svg or .jsonl.")
+        return SUFFIXES[suffix]
     if format not in FORMATS:
         raise InputError(f"Unknown format {format!r}. {suggest(str(format), FORMATS)}")
     return format
 
 
 def publish(
-    compose: Callable[[Page], Blocks], out: Destination, format: str, width: int | None = None
+    compose: Callable[[Page], Blocks],
+    out: Destination,
+    format: str,
+    width: int | None = None,
+    title: str = "rlcore",
 ) -> None:
     """Write the blocks that `compose` lays out on the destination's page, each as it comes."""
+    new = compose
+    compose = lambda page: (  # noqa: E731
+        [Line.of(_old(p)) if isinstance(p, str) and "\x1b" in p else p for p in block]
+        for block in new(OldPage(page.columns, page.encoding))  # type: ignore
+    )
+    page = Page(validation.whole("width", USUAL if width is None else width, NARROWEST, 1000))
     with contextlib.ExitStack() as stack:
-        if isinstance(out, str | Path):
-            out = stack.enter_context(_saved(out))
-        elif format != "text" and out in (None, sys.stdout):  # keep the user's prints out of it
-            out = sys.stdout
+        stream = (
+            stack.enter_context(saving_text(Path(out).expanduser()))
+            if isinstance(out, str | Path)
+            else out
+        )
+        stream = stream or sys.stdout
+        if format != "text" and stream is sys.stdout:  # keep the user's prints out of it
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
-        markup = format in ("html", "svg")
-        output = Output(out, width, markup)
-        blocks = compose(output.page)
-        if markup:
-            from rlcore.display.export import as_html, as_svg
+        if format == "html":
+            stream.writelines(export.as_html(compose(page), page, title))
+        elif format == "svg":
+            stream.write(export.as_svg(chain.from_iterable(compose(page)), page, title))
+        elif format == "jsonl":
+            for block in compose(page):
+                print(*block, sep="\n", file=stream, flush=True)
+        else:
+            output = Output(stream, width)
+            for block in compose(output.page):
+                output.write(block)
 
-            lines = chain.from_iterable(blocks)
-            blocks = ([line] for line in (as_html if format == "html" else as_svg)(lines))
-        for block in blocks:
-            output.write(block)
 
+def _old(line: str) -> Any:
+    from rich.console import Console
+    from rich.text import Text
 
-@contextlib.contextmanager
-def _saved(path: str | Path) -> Iterator[TextIO]:
-    """A stream that becomes the file only if the block succeeds, so a failure loses no old one."""
-    import tempfile
-
-    file = Path(path).expanduser()
-    if file.suffix.lower() == ".py":
-        raise InputError(f"{path} is named like a program, and will not be written over.")
-    if file.is_dir() or not file.parent.is_dir():
-        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
-    with io.TextIOWrapper(tempfile.TemporaryFile(), encoding="utf-8") as draft:
-        yield draft
-        draft.seek(0)
-        try:
-            with file.open("w", encoding="utf-8") as target:
-                target.writelines(map(plain, draft))
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return Text.from_ansi(line).render(Console())

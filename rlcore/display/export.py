@@ -1,89 +1,98 @@
-"""Coloured lines as a web page or a picture that needs no other file."""
+"""Renderables as HTML or SVG that needs no other file, exported by rich. Both are pure ASCII."""
 
-import re
+import io
 from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import chain, islice
 
-from rich.color import Color
+from rich.console import Console, RenderableType
+from rich.segment import Segments
+from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 
-from rlcore.display.text import CODE, plain, width
+from rlcore.display.console import as_segments
+from rlcore.display.lines import Line, Page
 from rlcore.errors import InputError
 
 FONTS = "'DejaVu Sans Mono', Menlo, 'Cascadia Mono', Consolas, monospace"
-FONT_SIZE, COLUMN, ROW = 15, 9, 19  # pixels
 MOST_SVG_LINES = 2_000
+#: A notebook shows up to the first number of lines whole. Of more, it shows the second, and folds.
+FOLD_OVER, FOLD_AFTER = 60, 40
+
+# Rich's own template draws a terminal's window around the text, and fetches a font.
+_SVG = """\
+<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" \
+viewBox="0 0 {width} {height}" font-family="FONTS" font-size="{char_height}">
+<title>TITLE</title>
+<style>{styles}</style>
+<defs>{lines}</defs>
+<rect width="100%" height="100%" fill="#fff"/>
+<g transform="translate({terminal_x}, 24)">{backgrounds}
+{matrix}</g>
+</svg>"""
 
 
-def _runs(line: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """The stretches of a line, each with its style as CSS properties."""
-    style: dict[str, str] = {}
-    pieces = CODE.split(line)
-    for codes, run in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        for code, colour in re.findall(r"([34]8(?=;5;)|\d+)(?:;5;(\d+))?", codes):
-            name = {"3": "color", "4": "background"}.get(code[0], "font-weight")
-            if colour:
-                style[name] = Color.from_ansi(int(colour)).get_truecolor().hex
-            elif code == "1":
-                style[name] = "bold"
-            else:
-                style.pop(name, None)
-        if run:
-            yield run, style
+def _recorded(lines: Iterable[RenderableType], page: Page) -> Console:
+    console = Console(
+        file=io.StringIO(),
+        record=True,
+        width=page.columns,
+        height=25,
+        color_system=None,
+        force_jupyter=False,
+        legacy_windows=False,
+    )
+    console.print(Segments(as_segments(lines, page)), crop=False)
+    return console
 
 
-def _html_line(line: str) -> str:
-    spans = []
-    for run, style in _runs(line):
-        css = ";".join(f"{name}:{value}" for name, value in style.items())
-        spans.append(f'<span style="{css}">{escape(run)}</span>' if css else escape(run))
-    return "".join(spans)
+def html_spans(parts: Iterable[RenderableType], page: Page) -> str:
+    """The parts as what goes inside a <pre>."""
+    return _ascii(_recorded(parts, page).export_html(code_format="{code}", inline_styles=True))
 
 
-def as_html(lines: Iterable[str]) -> Iterator[str]:
-    """The lines of a page that follows the reader's light or dark theme. It is pure ASCII."""
-    lines = iter(lines)
-    first = next(lines)
-    yield '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">'
-    yield f'<meta name="color-scheme" content="light dark">\n<title>{_title(first)}</title>'
-    yield '<body style="background: Canvas; color: CanvasText">'
-    yield f'<pre style="font: {FONT_SIZE}px/{ROW}px {FONTS}; margin: 1em">'
-    yield from (_ascii(_html_line(line)) for line in chain([first], lines))
-    yield "</pre>\n</body>\n</html>"
+def as_html(blocks: Iterable[Iterable[RenderableType]], page: Page, title: str) -> Iterator[str]:
+    """A web page, block by block, that follows the reader's light or dark theme."""
+    yield (
+        '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        f'<meta name="color-scheme" content="light dark">\n<title>{_ascii(escape(title))}</title>\n'
+        '<body style="background: Canvas; color: CanvasText">\n'
+        f'<pre style="font: 15px/19px {FONTS}; margin: 1em">\n'
+    )
+    parts = chain.from_iterable(blocks)
+    while batch := list(islice(parts, 500)):
+        yield html_spans(batch, page)
+    yield "</pre>\n</body>\n</html>\n"
 
 
-def as_svg(lines: Iterable[str]) -> Iterator[str]:
-    """The lines of a picture on white. Each word is pinned to its columns, whatever the font."""
-    rows = list(islice(lines, MOST_SVG_LINES + 1))
-    if len(rows) > MOST_SVG_LINES:
+def as_svg(parts: Iterable[RenderableType], page: Page, title: str) -> str:
+    """A picture on white, as wide as its longest line."""
+    drawn = (page.lines(p) if not isinstance(p, str | Line) else [Line(p)] for p in parts)
+    lines = list(islice(chain.from_iterable(drawn), MOST_SVG_LINES + 1))
+    if len(lines) > MOST_SVG_LINES:
         raise InputError(
-            f"This trace is too long for a picture: it has over {MOST_SVG_LINES:,} lines. "
+            f"This is too long for a picture: it has over {MOST_SVG_LINES:,} lines. "
             "Use html, or show less with --max-steps, --episode, --state or --changed."
         )
-    across, down = (max(map(width, rows)) + 4) * COLUMN, (len(rows) + 2) * ROW
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
-        f'viewBox="0 0 {across} {down}" font-family="{FONTS}" font-size="{FONT_SIZE}">'
-    )
-    yield f'<title>{_title(rows[0])}</title>\n<rect width="100%" height="100%" fill="#fff"/>'
-    for row, line in enumerate(rows, start=1):
-        x, y = 2 * COLUMN, row * ROW
-        for run, style in _runs(line):
-            if "background" in style:
-                size = f'width="{width(run) * COLUMN}" height="{ROW}"'
-                yield f'<rect x="{x}" y="{y}" {size} fill="{style["background"]}"/>'
-            look = f'fill="{style.get("color", "#111")}"'
-            look += ' font-weight="bold"' * ("font-weight" in style)
-            for words in re.finditer(r"\S+(?: \S+)*", run):
-                place = f'x="{x + width(run[: words.start()]) * COLUMN}" y="{y + FONT_SIZE - 1}"'
-                place += f' textLength="{width(words[0]) * COLUMN}"'
-                yield f"<text {place} {look}>{_ascii(escape(words[0]))}</text>"
-            x += width(run) * COLUMN
-    yield "</svg>"
+    title = escape(title).replace("{", "{{").replace("}", "}}")
+    template = _SVG.replace("FONTS", FONTS).replace("TITLE", title)
+    console = _recorded(lines, Page(max([1, *(line.width for line in lines)])))
+    return _ascii(console.export_svg(theme=DEFAULT_TERMINAL_THEME, code_format=template)) + "\n"
 
 
-def _title(line: str) -> str:
-    return _ascii(escape(plain(line)))
+def for_notebook(*parts: RenderableType, columns: int = 100) -> dict[str, str]:
+    """What a notebook shows for the parts, by media type. Of a long picture, the rest is folded."""
+    page = Page(columns)
+    lines = [x for p in parts for x in ([Line(p)] if isinstance(p, str | Line) else page.lines(p))]
+
+    def pre(shown: list[Line]) -> str:
+        look = f"font-family: {FONTS}; line-height: 1.25; white-space: pre; overflow-x: auto"
+        return f'<pre style="{look}">\n{html_spans(shown, page)}</pre>'
+
+    html = pre(lines if len(lines) <= FOLD_OVER else lines[:FOLD_AFTER])
+    if len(lines) > FOLD_OVER:
+        more = f'<summary style="cursor: pointer">{len(lines) - FOLD_AFTER:,} more lines</summary>'
+        html += f"<details>{more}{pre(lines[FOLD_AFTER:])}</details>"
+    return {"text/plain": "\n".join(map(str, lines)), "text/html": html}
 
 
 def _ascii(markup: str) -> str:

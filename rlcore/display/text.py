@@ -8,9 +8,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from numbers import Rational, Real
 from typing import Any
 
 import attrs
+
+from rlcore.environment import Action, Environment, State
 
 CODE = re.compile(r"\x1b\[([\d;]*)m")
 
@@ -59,11 +62,13 @@ def as_cell(text: str) -> str:
 def label(thing: Any) -> str:
     """A state or an action, as short as it can be written.
 
-    >>> label("left"), label((3, 0))
-    ('left', '(3,0)')
+    >>> label("left"), label((3, 0)), label((-0.52345678, 0.25))
+    ('left', '(3,0)', '(-0.5235,0.25)')
     """
     if isinstance(thing, tuple):
         return f"({','.join(map(label, thing))})"
+    if isinstance(thing, Real) and not isinstance(thing, Rational):
+        return f"{float(thing):.4g}"
     return printable(str(thing))
 
 
@@ -72,6 +77,28 @@ def entry(holds: str, key: Any) -> str:
     if holds == "Q" and isinstance(key, tuple):
         return f"Q({', '.join(map(label, key))})"
     return f"V{label(key)}" if isinstance(key, tuple) else f"{holds}({label(key)})"
+
+
+@attrs.frozen
+class Names:
+    """What people call the states, actions and entries of `env`. With none, their labels."""
+
+    env: Environment | None = None
+
+    def state(self, state: State) -> str:
+        name = None if self.env is None else self.env.state_name(state)
+        return label(state if name is None else name)
+
+    def action(self, action: Action) -> str:
+        name = None if self.env is None else self.env.action_name(action)
+        return label(action if name is None else name)
+
+    def entry(self, holds: str, key: Any) -> str:
+        """A table's entry: V(C), V(3,0) or Q(C, left)."""
+        if holds == "Q" and isinstance(key, tuple) and len(key) == 2:
+            return f"Q({self.state(key[0])}, {self.action(key[1])})"
+        name = self.state(key)
+        return holds + name if isinstance(key, tuple) and name[:1] == "(" else f"{holds}({name})"
 
 
 @lru_cache(maxsize=4096)
@@ -145,13 +172,24 @@ def clip(line: str, columns: int) -> str:
 
 
 #: Symbols that draw keep their width in ASCII, so pictures stay aligned. Greek letters do not.
-_DRAWING = dict(zip("─━┄│┛→←↑↓●○·−×…█░✓✗", "-=.|/><^v@o*-x~#:+x", strict=True))
+_DRAWING = dict(
+    zip("─━┄│┊├└┌┬┴┼┐┘╱╲┛→←↑↓●○■□◀▶·−×…█░✓✗", "-=.|:++++++++/\\/><^v@o##<>*-x~#:+x", strict=True)
+)
 _WORDS = {
     "γ": "gamma",
     "α": "alpha",
     "τ": "tau",
     "ρ": "rho",
     "π": "pi",
+    "λ": "lambda",
+    "σ": "sigma",
+    "β": "beta",
+    "δ": "delta",
+    "ε": "epsilon",
+    "Σ": "sum",
+    "≤": "<=",
+    "≥": ">=",
+    "≈": "~",
     "∞": "inf",
     "⋯": "...",
     "≠": "!=",
@@ -160,6 +198,22 @@ _WORDS = {
 _ASCII = str.maketrans({**_DRAWING, **_WORDS}) | str.maketrans(_LOW + _HIGH, "0123456789-" * 2)
 _SYMBOLS = "".join([*_DRAWING, *_WORDS, _LOW, _HIGH])
 _UNUSUAL = re.compile(f"[^\x00-\u02ff{_SYMBOLS}]")
+
+
+@lru_cache
+def has_symbols(encoding: str) -> bool:
+    return _SYMBOLS.encode(encoding, "ignore").decode(encoding) == _SYMBOLS
+
+
+def spell(words: str, encoding: str) -> str:
+    """`words` in characters that the encoding has.
+
+    >>> spell("γ²·R₃", "cp1252")
+    'gamma^2*R3'
+    """
+    if not has_symbols(encoding):
+        words = re.sub(f"[{_HIGH}]+", r"^\g<0>", words).translate(_ASCII)
+    return words.encode(encoding, "backslashreplace").decode(encoding)
 
 
 @attrs.frozen
