@@ -56,11 +56,7 @@ def publish(
     )
     page = Page(validation.whole("width", USUAL if width is None else width, NARROWEST, 1000))
     with contextlib.ExitStack() as stack:
-        stream = (
-            stack.enter_context(saving_text(Path(out).expanduser()))
-            if isinstance(out, str | Path)
-            else out
-        )
+        stream = stack.enter_context(saving_text(out)) if isinstance(out, str | Path) else out
         stream = stream or sys.stdout
         if format != "text" and stream is sys.stdout:  # keep the user's prints out of it
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))

@@ -34,6 +34,9 @@ class Line:
     """
 
     __slots__ = ("segments", "width")
+    segments: list[Segment]
+    #: In columns of a terminal.
+    width: int
 
     def __init__(self, *pieces: Piece, style: Style | None = None) -> None:
         segments: list[Segment] = []
@@ -43,7 +46,6 @@ class Line:
             segments += line.segments
             width += line.width
         self.segments = list(Segment.apply_style(segments, style)) if style else segments
-        #: In columns of a terminal.
         self.width = width
 
     @classmethod

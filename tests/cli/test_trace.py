@@ -92,7 +92,7 @@ def test_options_and_a_students_own_parts_reach_the_trace(arguments, expected):
         ("--episode 3-1", "such as 0,10-12"),
         ("--episode 5 --episodes 2", "would not be run"),
         ("--policy mine.py --actions left", "never takes it"),
-        ("--out mine.py", "will not be written over"),
+        ("--out mine.py --format text", "will not be written over"),
         ("--out nowhere/trace.html", "folder that exists"),
         ("--out trace.png", ".svg"),
         ("--width 3", "from 40"),

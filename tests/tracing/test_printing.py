@@ -228,7 +228,7 @@ def test_labels_stay_text_in_every_format():
     text, html, svg = (traced(nasty_learner(), format=f) for f in ("text", "html", "svg"))
     assert "Q([red], [/])" in text and "\\x1b[2J\\x07\\n" in text and "\x1b" not in text
     assert "<b>" not in html and "&lt;b&gt;&amp;" in html
-    drawn = "".join(ElementTree.fromstring(svg).itertext())
+    drawn = "".join(ElementTree.fromstring(svg).itertext()).replace("\xa0", " ")
     assert "Q(<b>&, [/])" in drawn and "漢字" in drawn
     assert "http" not in html + svg.replace('xmlns="http://www.w3.org/2000/svg"', "")
     assert [update["key"][0] for update in updates(nasty_learner())] == NASTY
