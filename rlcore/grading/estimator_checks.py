@@ -15,8 +15,8 @@ from rlcore.display import text
 from rlcore.display.text import Page
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check
-from rlcore.grading.mistakes.flaws import Flaw, with_flaws
-from rlcore.grading.mistakes.unrolled import unroll
+from rlcore.grading.mistakes.distortions import distorted
+from rlcore.grading.mistakes.unrolled import Distortion, unroll
 from rlcore.grading.observations import Plain
 from rlcore.grading.windows import Windows, build, earlier
 from rlcore.loading import parameters
@@ -87,9 +87,13 @@ class EstimatorCheck(Check):
         except Exception:  # `actual` is the child's word, and may be anything
             return []
 
-    def flawed(self, answer: ModuleType, case: Case) -> Callable[[Sequence[Flaw]], Plain]:
+    def distorted(self, answer: ModuleType, case: Case) -> Callable[[Sequence[Distortion]], Plain]:
         window = unroll(self.make(answer, case), *build(case))
-        return lambda flaws: dict(zip(("target", "weight"), with_flaws(window, flaws), strict=True))
+        return lambda chosen: dict(
+            zip(("target", "weight"), distorted(window, chosen), strict=True)
+        )
+
+    flawed = distorted
 
 
 def _explanation(

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from rlcore.errors import InputError
+from rlcore.grading.mistakes.catalogue import Finding as Finding
 
 FORMAT = 1
 
@@ -18,12 +19,13 @@ Status: TypeAlias = Literal[
 ]
 
 
-@attrs.frozen
-class Finding:
-    """A mistake that was recognised."""
+def total(points: Iterable[float]) -> float:
+    """The sum of points, as it is on paper.
 
-    id: str
-    why: str
+    >>> total([0.1, 0.2]), total([1, 2])
+    (0.3, 3)
+    """
+    return round(sum(points), 9)
 
 
 @attrs.frozen(kw_only=True)
@@ -48,10 +50,12 @@ class Result:
     title: str
     status: Status
     checks: tuple[CheckResult, ...]
-    #: The smallest set of known mistakes that explains all that the answer did.
+    #: The mistakes that were recognised, which need not be all that is wrong.
     mistakes: tuple[Finding, ...] = ()
-    #: Other sets of that size which explain it just as well.
+    #: Other sets of mistakes that explain the answer just as well.
     alternatives: tuple[tuple[Finding, ...], ...] = ()
+    #: The lines of the answer that the feedback points at as the cause.
+    lines: tuple[int, ...] = attrs.field(default=(), converter=tuple[int, ...])
     #: The smallest failure in full, or why the answer earned nothing.
     feedback: str = ""
     #: The start of what the answer printed as it loaded, and on the failing case or else on all.
@@ -63,11 +67,11 @@ class Result:
 
     @property
     def score(self) -> float:
-        return sum(check.score for check in self.checks)
+        return total(check.score for check in self.checks)
 
     @property
     def points(self) -> float:
-        return sum(check.points for check in self.checks)
+        return total(check.points for check in self.checks)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **attrs.asdict(self)})
@@ -78,7 +82,7 @@ class Result:
         if (version := data.pop("format")) > FORMAT:
             raise InputError(f"This result has format {version}, which needs a newer rlcore.")
 
-        def findings(items: list[dict[str, str]]) -> tuple[Finding, ...]:
+        def findings(items: list[dict[str, Any]]) -> tuple[Finding, ...]:
             return tuple(Finding(**item) for item in items)
 
         data["checks"] = tuple(CheckResult(**check) for check in data["checks"])
@@ -95,7 +99,8 @@ def next_to_work_on(results: Iterable[Result]) -> Result | None:
 
 def gradescope(results: Iterable[Result]) -> dict[str, Any]:
     """results.json, with one test for each check."""
-    tests, to_come = [], 0.0
+    tests: list[dict[str, Any]] = []
+    to_come = 0.0
     for number, result in enumerate(results, 1):
         to_come += result.points_to_come
         printed = f"\n\nYour code printed:\n{result.printed}" if result.printed else ""
@@ -113,9 +118,13 @@ def gradescope(results: Iterable[Result]) -> dict[str, Any]:
                     "output_format": "text",
                     "tags": [result.stem],
                     "visibility": "after_published" if check.hidden else "visible",
-                    "extra_data": {"mistakes": ids[0], "alternatives": ids[1:]},
+                    "extra_data": {
+                        "mistakes": ids[0],
+                        "alternatives": ids[1:],
+                        "lines": [] if check.passed else list(result.lines),
+                    },
                 }
             )
     note = f"Hidden checks worth {to_come:g} more points are still to come." if to_come else ""
-    score = sum(test["score"] for test in tests)  # type: ignore[misc]
+    score = total(test["score"] for test in tests)
     return {"score": score, "output": note, "output_format": "text", "tests": tests}

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import attrs
 
 from rlcore.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from rlcore.grading.mistakes.flaws import Flaw
+from rlcore.grading.mistakes.unrolled import Distortion
 
 CATALOGUE = {
     # The return
@@ -105,6 +102,26 @@ CATALOGUE = {
 MOST_TRIPLES = 200
 
 
+def sentence_for(name: str) -> str:
+    if name not in CATALOGUE:
+        raise InputError(
+            f"The mistake {name!r} needs a sentence on why it is wrong, as the second argument of "
+            f"Mistake or a sign's docstring, unless it is one of rlcore's. "
+            f"{suggest(name, CATALOGUE)}"
+        )
+    return CATALOGUE[name]
+
+
+@attrs.frozen
+class Finding:
+    """A mistake that was recognised in an answer."""
+
+    id: str
+    why: str = attrs.field(default=attrs.Factory(lambda self: sentence_for(self.id), True))
+    #: The lines of the answer that cause it, where those are known.
+    lines: tuple[int, ...] = attrs.field(default=(), converter=tuple[int, ...])
+
+
 @attrs.frozen
 class Mistake:
     """One form of a mistake: what must change in the solution for it to make that mistake.
@@ -117,18 +134,17 @@ class Mistake:
     why: str = attrs.field()
     edits: Mapping[str, str] = attrs.field(factory=dict, kw_only=True)
     #: In place of edits: a change to what any estimator is shown. See `estimator_mistakes`.
-    flaw: Flaw | None = attrs.field(default=None, kw_only=True)
+    distortion: Distortion | None = attrs.field(default=None, kw_only=True)
     #: Words for the parts of the formula that it changes. Two mistakes in one part do not combine.
     parts: str = attrs.field(default="", kw_only=True)
 
     @why.default
     def _from_the_catalogue(self) -> str:
-        if self.id not in CATALOGUE:
-            raise InputError(
-                f"Mistake({self.id!r}) needs a sentence on why it is wrong, as its second "
-                f"argument, unless it is one of rlcore's. {suggest(self.id, CATALOGUE)}"
-            )
-        return CATALOGUE[self.id]
+        return sentence_for(self.id)
+
+    @property
+    def flaw(self) -> Distortion | None:
+        return self.distortion
 
 
 def edited(solution: str, mistakes: Sequence[Mistake]) -> str | None:

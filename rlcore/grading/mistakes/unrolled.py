@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from rlcore.environment import Action
 from rlcore.errors import RLCoreError
@@ -51,6 +51,11 @@ class Unrolled(NamedTuple):
             ratios=self.ratios[:choices],
         )
         return self.estimator.estimate(window, _Table(self.values)), self.estimator.weight(window)
+
+
+Run: TypeAlias = Callable[[Unrolled], tuple[float, float]]
+#: distortion(run, window) is the (target, weight) of a mistaken estimator, if `run` is right.
+Distortion: TypeAlias = Callable[[Run, Unrolled], tuple[float, float]]
 
 
 def unroll(estimator: ReturnEstimator, window: Window, values: ValueTable) -> Unrolled:

@@ -13,7 +13,7 @@ from rlcore import (
     TreeBackup,
     Window,
 )
-from rlcore.grading.mistakes.flaws import consistent_mistakes
+from rlcore.grading.mistakes.distortions import consistent_mistakes
 
 PI = FixedPolicy({s: {0: p, 1: 1 - p} for s, p in zip("ABC", (0.75, 0.25, 0.25), strict=True)})
 TWO_STEPS = Window(
