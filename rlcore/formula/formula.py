@@ -1,0 +1,92 @@
+"""What one call of an estimator did: operations on named inputs, and the answers it relied on."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+#: A name from the lists below, and then its arguments.
+Op = tuple[Any, ...]
+
+
+class Given(NamedTuple):
+    """A state or an action itself. A plain integer k in its place means the window's k-th."""
+
+    thing: Any
+
+
+#: ("reward", k), ("ratio", k) and ("b", k) are the window's k-th. ("pi", state, action) is 0 for an
+#: action that π leaves out. ("value", state, action) has None for the action in a table of V.
+#: The rest are ("gamma",), ("tau",), ("parameter", attribute) and ("const", number).
+INPUTS = frozenset(["reward", "ratio", "b", "pi", "value", "gamma", "tau", "parameter", "const"])
+
+#: What each operation does. Its arguments are the indices of earlier ops.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "pow": operator.pow,
+    "neg": operator.neg,
+    "abs": abs,
+    "max": lambda *items: max(items),
+    "min": lambda *items: min(items),
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "tanh": math.tanh,
+    # These round in ways of their own, so they are not taken apart into the operations above.
+    "sum": lambda *items: sum(items),  # only from Python 3.12, where it is compensated
+    "fsum": lambda *items: math.fsum(items),
+    "np.sum": lambda *items: np.sum(items),
+    "np.dot": lambda *items: np.dot(items[: len(items) // 2], items[len(items) // 2 :]),
+    "np.pow": np.power,
+    "np.exp": np.exp,
+    "np.log": np.log,
+    "np.tanh": np.tanh,
+}
+
+#: Questions about numbers, whose arguments are the indices of earlier ops.
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "lt": operator.lt,
+    "le": operator.le,
+    "eq": operator.eq,
+    "finite": math.isfinite,
+    "exactly": lambda x: x,  # the code needed the number itself, as an index for instance
+}
+
+#: Questions about the window. ("same state", a, b) and ("same action", a, b) are true or false, as
+#: is ("offers", state, action): whether π's mapping has the action. ("state", k) and ("action", k)
+#: ask which it is. ("choices", state) is the tuple of π's actions, and ("actions", state) the env's.
+QUESTIONS = frozenset(
+    ["same state", "same action", "offers", "state", "action", "choices", "actions"]
+)
+
+
+@attrs.frozen
+class Formula:
+    """A call of `estimate` and then of `weight`, as a straight line of operations.
+
+    Unless there is a `doubt`, it is what the code does on every window that has as many steps, ends
+    alike, and gives the same answer at each guard. Recordings of two such windows are the same up
+    to the first guard that they answer differently.
+    """
+
+    ops: list[Op]
+    #: What each op came to in this call. For a guard, that is its answer.
+    values: list[Any]
+    #: The indices of the results. None for one that could not be followed.
+    target: int | None
+    weight: int | None
+    #: Why it may not hold for other windows: "the estimator draws random numbers".
+    doubt: str = ""
+
+    @property
+    def guards(self) -> list[int]:
+        """The indices of the comparisons and questions whose answers the code went by."""
+        return [i for i, op in enumerate(self.ops) if op[0] in COMPARISONS or op[0] in QUESTIONS]
