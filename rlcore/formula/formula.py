@@ -62,7 +62,7 @@ COMPARISONS: dict[str, Callable[..., Any]] = {
 
 #: Questions about the window. ("same state", a, b) and ("same action", a, b) are true or false, as
 #: is ("offers", state, action): whether π's mapping has the action. ("state", k) and ("action", k)
-#: ask which it is. ("choices", state) is the tuple of π's actions, and ("actions", state) the env's.
+#: ask which it is. ("choices", state) is a tuple of π's actions; ("actions", state), the env's.
 QUESTIONS = frozenset(
     ["same state", "same action", "offers", "state", "action", "choices", "actions"]
 )
