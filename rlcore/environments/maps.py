@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import chain, product
 from typing import Literal, TypeAlias, cast, get_args
 
 import attrs
@@ -20,7 +21,10 @@ SYMBOLS: dict[str, Kind] = {
     "G": "goal",
     "P": "pit",
     "C": "cliff",
+    "F": "floor",  # FrozenLake's frozen surface
+    "H": "pit",  # and its hole, which pays 0
 }
+KINDS = ("start", *get_args(Kind))  # the start is floor
 #: What entering a cell pays unless the map says otherwise. The floor pays the map's `step`.
 REWARDS = {"goal": 1.0, "pit": -1.0, "cliff": -100.0}
 SETTINGS = ("step", "slip", "wind")
@@ -72,8 +76,9 @@ class Map:
 def parse_map(text: str, source: str = "The map") -> Map:
     """Read rows of symbols, and settings of the form `name = value`, in any order.
 
-    The symbols are those of SYMBOLS, and any that the map defines, as in `M = floor -5`. The
-    settings are `step`, `slip` and `wind`. `//` starts a comment, and letter case does not matter.
+    The symbols are those of SYMBOLS, and any that the map defines, as in `M = floor -5` or
+    `a = start`. The settings are `step`, `slip` and `wind`. `//` starts a comment, and letter case
+    does not matter.
 
     >>> parse_map("S.G \\n step = -1").tiles[0, 1]
     Tile(symbol='.', kind='floor', reward=-1.0)
@@ -103,35 +108,43 @@ def parse_map(text: str, source: str = "The map") -> Map:
     if not rows:
         raise InputError(f"{source} has no rows. Draw the grid with a row on each line: S..G")
 
-    tiles = _tiles(rows, _legend(settings))
-    start = _start(rows, tiles)
+    legend, start_symbols = _legend(settings)
+    tiles = _tiles(rows, legend)
+    start = _start(rows, tiles, start_symbols)
     if not any(tile.kind == "goal" for tile in tiles.values()):
         raise _missing(rows, "goal", "G")
     wind = _wind(settings.get("wind"), width=len(tiles) // len(rows))
     return Map(tiles, rows, start, wind, _slip(settings.get("slip")))
 
 
-def _legend(settings: dict[str, Line]) -> dict[str, Tile]:
+def _legend(settings: dict[str, Line]) -> tuple[dict[str, Tile], list[str]]:
+    """What each symbol stands for, and the symbols that mark the start."""
     step = settings["step"].quantity(settings["step"].text) if "step" in settings else 0.0
     legend = {s: Tile(s, kind, REWARDS.get(kind, step)) for s, kind in SYMBOLS.items()}
+    legend["H"] = Tile("H", "pit", 0.0)
+    named = [s for s, line in settings.items() if line.text.lower().split()[:1] == ["start"]]
+    starts = named if named and "S" in settings else [*named, "S"]
     for symbol, line in settings.items():
         if symbol in SETTINGS:
             continue
         words = line.text.lower().split()
-        named = bool(words) and words[0] in get_args(Kind)
-        kind = cast(Kind, words.pop(0)) if named else SYMBOLS.get(symbol)
+        said = words.pop(0) if words and words[0] in KINDS else SYMBOLS.get(symbol)
+        kind = cast(Kind | None, "floor" if said == "start" else said)
         if kind is None or not line.text:
             raise line.error(
                 f"say what {symbol!r} is and what it pays, as in `{symbol} = goal 5`. "
-                f"The kinds are {', '.join(get_args(Kind))}."
+                f"The kinds are {', '.join(KINDS)}."
             )
-        if symbol == "S" and kind != "floor":
-            raise line.error(f"S is the start, so it cannot be a {kind}. Use another symbol.")
+        if symbol in starts and kind != "floor":
+            raise line.error(
+                f"S is the start, so it cannot be a {kind}. Use another symbol, or name another "
+                "start, as in `A = start`."
+            )
         if kind == "wall" and words:
             raise line.error("a wall is never entered, so it cannot pay a reward.")
         reward = line.quantity(" ".join(words)) if words else REWARDS.get(kind, step)
         legend[symbol] = Tile(symbol, kind, reward)
-    return legend
+    return legend, starts
 
 
 def _tiles(rows: list[Line], legend: dict[str, Tile]) -> dict[Cell, Tile]:
@@ -147,7 +160,8 @@ def _tiles(rows: list[Line], legend: dict[str, Tile]) -> dict[Cell, Tile]:
                 f"{rows[widths.index(usual)].number} has {usual}. Make all rows equally long, "
                 "with . for an empty cell."
             )
-    return {(r, c): tile for r, row in enumerate(grid) for c, tile in enumerate(row)}
+    cells = product(range(len(grid)), range(usual))
+    return dict(zip(cells, chain.from_iterable(grid), strict=True))
 
 
 def _row(line: Line, legend: dict[str, Tile]) -> list[Tile]:
@@ -169,13 +183,13 @@ def _row(line: Line, legend: dict[str, Tile]) -> list[Tile]:
     return [legend[symbol] for symbol in symbols]
 
 
-def _start(rows: list[Line], tiles: dict[Cell, Tile]) -> Cell:
-    starts = [cell for cell, tile in tiles.items() if tile.symbol == "S"]
+def _start(rows: list[Line], tiles: dict[Cell, Tile], symbols: list[str]) -> Cell:
+    starts = [cell for cell, tile in tiles.items() if tile.symbol in symbols]
     if not starts:
-        raise _missing(rows, "start", "S")
+        raise _missing(rows, "start", symbols[0])
     if len(starts) > 1:
         first, second = (rows[row] for row, _ in starts[:2])
-        raise second.error(f"a second start; the first is on line {first.number}. Keep one S.")
+        raise second.error(f"a second start; the first is on line {first.number}. Keep one.")
     return starts[0]
 
 

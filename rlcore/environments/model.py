@@ -6,7 +6,7 @@ import copy
 from abc import abstractmethod
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,8 @@ class ModelEnvironment(Environment):
     """Give `start`, `states`, `actions` and `transitions`; `reset` and `step` follow from them.
 
     An action with one outcome draws no random number, and any other draws one. `transitions` is
-    asked once about each move, so the world must not change after it is made.
+    asked once about each move, so the world must not change after it is made. For a random start,
+    write `starts` in place of `start`.
     """
 
     #: S_0
@@ -45,10 +46,20 @@ class ModelEnvironment(Environment):
     def transitions(self, state: State, action: Action) -> Sequence[tuple[float, Outcome]]:
         """Each (probability, outcome) of `action` in `state`."""
 
+    def starts(self) -> Mapping[State, float]:
+        cls = type(self)  # with its own reset, or a computed `start`, a subclass may begin anywhere
+        computed = isinstance(getattr(cls, "start", None), property)
+        return {} if computed or cls.reset is not ModelEnvironment.reset else {self.start: 1.0}
+
     def reset(self, rng: Generator) -> State:
         if not hasattr(self, "_moves"):  # a subclass need not call super().__init__()
             ModelEnvironment.__init__(self)
-        self._state = self.start
+        if type(self).starts is ModelEnvironment.starts:
+            self._state = self.start
+        else:
+            starts = Distribution(self.starts())
+            drawn = bisect(starts.edges, rng.random()) if starts.edges else 0
+            self._state = starts.choices[drawn][0]
         return self._state
 
     def step(self, action: Action, rng: Generator) -> Outcome:

@@ -41,6 +41,10 @@ class RandomWalk(ModelEnvironment):
     def actions(self, state: int) -> Sequence[str]:
         return ("left", "right")
 
+    def state_name(self, state: int) -> str | None:
+        """Example 6.2 draws its five states as A to E, between two squares."""
+        return dict(enumerate("■ABCDE■")).get(state) if self.size == 5 else None
+
     def transitions(self, state: int, action: str) -> Sequence[tuple[float, Outcome]]:
         arrival = state + {"left": -1, "right": 1}[action]
         ends = {0: self.left_reward, self.size + 1: 1.0}

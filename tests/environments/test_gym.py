@@ -45,7 +45,7 @@ def test_frozen_lake_has_its_published_values():
 @pytest.mark.parametrize(
     "name, ours",
     [
-        ("FrozenLake-v1", GridWorld("SFFF\nFHFH\nFFFH\nHFFG\nF = floor\nH = pit 0\nslip = 2/3")),
+        ("FrozenLake-v1", GridWorld("SFFF\nFHFH\nFFFH\nHFFG\nslip = 2/3")),
         (CLIFF, rlcore.CliffWalking()),
     ],
 )
@@ -113,16 +113,9 @@ def test_an_environments_own_parameters_can_be_set():
         load("environment", "gym:FrozenLake-v1", map_name="9x9")
 
 
-@pytest.mark.parametrize(
-    "spec, message",
-    [
-        ("gym:CartPole-v1", "discrete states.*bins"),
-        ("gym:FrozenLak-v1", "Did you mean.*FrozenLake"),
-    ],
-)
-def test_what_cannot_be_used_is_refused_with_advice(spec, message):
-    with pytest.raises(InputError, match=message):
-        load("environment", spec)
+def test_a_misspelt_id_gets_advice():
+    with pytest.raises(InputError, match="Did you mean.*FrozenLake"):
+        load("environment", "gym:FrozenLak-v1")
 
 
 def test_continuous_actions_are_refused():

@@ -100,3 +100,33 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
     path.write_text("S.G\n.", encoding="utf-8")
     with pytest.raises(InputError, match="map.txt, line 2"):
         load("environment", str(path))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a.G\na = start", "2,0,3\n2 = start\n0 = floor\n3 = goal", "S.G\nS = start", "SFG"],
+)
+def test_a_map_may_name_its_own_start(text):
+    assert model(GridWorld(text)) == model(GridWorld("S.G"))
+
+
+def test_with_another_start_s_may_mean_something_else():
+    env = GridWorld("SaG\na = start\nS = pit -7")
+    assert (env.start, env.tiles[0, 0].kind, env.tiles[0, 0].reward) == ((0, 1), "pit", -7)
+    with pytest.raises(InputError, match="a second start"):
+        GridWorld("SaG\na = start")
+    with pytest.raises(InputError, match="no start. Mark a cell with A"):
+        GridWorld("..G\na = start")
+
+
+@pytest.mark.parametrize(
+    "settings, frozen, hole",
+    [
+        ("", ("floor", -2), ("pit", 0)),
+        ("H = -5", ("floor", -2), ("pit", -5)),
+        ("H = pit\nF = goal", ("goal", 1), ("pit", -1)),  # as release 0.1.0 read them
+    ],
+)
+def test_frozen_lakes_letters_hold_unless_the_map_says_otherwise(settings, frozen, hole):
+    tiles = GridWorld(f"FSG\nH..\nstep = -2\n{settings}").tiles
+    assert [(tiles[r, 0].kind, tiles[r, 0].reward) for r in (0, 1)] == [frozen, hole]

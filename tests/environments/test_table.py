@@ -1,6 +1,7 @@
 import pytest
 from numpy.random import default_rng
 
+import rlcore
 from rlcore import (
     InputError,
     ModelEnvironment,
@@ -71,3 +72,33 @@ def test_a_model_environment_needs_no_call_to_its_parents_constructor():
     env, rng = Countdown(3), default_rng(0)
     assert true_values(env, UniformPolicy(env)) == {1: 2, 2: 4, 3: 6}
     assert (env.reset(rng), env.step("tick", rng)) == (3, Outcome(2, 2))
+
+
+class RareStart(rlcore.RandomWalk):
+    uses_rng = True
+
+    def starts(self):
+        return {1: 0.25, 2: 0.75 - 3e-5, 3: 3e-5}
+
+
+def test_a_model_that_lists_its_starts_is_reset_from_them():
+    env, rng = RareStart(3), default_rng(0)
+    assert [env.reset(rng) for _ in range(50)] == [
+        1 + (u >= 0.25) for u in default_rng(0).random(50)
+    ]
+
+
+def test_starts_are_claimed_only_where_reset_is_known_to_follow_them():
+    class Anywhere(rlcore.RandomWalk):
+        def reset(self, rng):
+            self.start = int(rng.integers(1, 4))
+            return super().reset(rng)
+
+    assert rlcore.RandomWalk(5).starts() == {3: 1.0}
+    assert rlcore.CliffWalking().starts() == {(3, 0): 1.0}
+    assert not Anywhere(3).starts()
+
+
+def test_only_the_five_state_walk_has_the_books_letters():
+    assert [rlcore.RandomWalk(5).state_name(s) for s in range(1, 6)] == list("ABCDE")
+    assert rlcore.RandomWalk(19).state_name(3) is None
