@@ -37,6 +37,9 @@ class Check:
     observe: Callable[..., Any]
     cases: Sequence[Case] = ()
     draw: Draw | None = None
+    tolerance: float | None = None
+    at_least: float | None = None
+    seconds: float | None = None
 
     def __attrs_post_init__(self) -> None:
         if validation.finite("points", self.points) <= 0:

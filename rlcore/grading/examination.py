@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rlcore.grading.checks import SIZES, Case
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest
 from rlcore.grading.observations import Plain, Raised, agree, fingerprint
 from rlcore.grading.process.runner import Runner, Session, Stopped
+from rlcore.grading.supplied import Files, helpers
+
+#: What is no accident of one call, and so ends the examination.
+_TAMPERING = ("patch", "garbled", "wall")
 
 
 class Trial(NamedTuple):
@@ -24,87 +28,123 @@ class Trial(NamedTuple):
     actual: Plain | Raised
     printed: str
     right: bool
+    #: Why the child ended on this sample, if it did. The check's later samples are not tried.
+    stop: Stopped | None = None
 
 
 class Examination:
-    """All that is found out about one answer. A method raises Stopped if the child ends."""
+    """All that is found out about one answer. Its child lives until the `with` block ends.
 
-    def __init__(self, exercise: Exercise, source: bytes) -> None:
+    A call that ends the child, as an endless loop does, fails the check that made it. The other
+    checks are then put to a new child.
+    """
+
+    def __init__(self, exercise: Exercise, source: bytes, runner: Runner, beside: Files) -> None:
         self.exercise, self.source = exercise, source
         self.trials: list[Trial] = []
-        #: What the answer printed as it was loaded. None until that has been done.
-        self.printed: str | None = None
+        #: What the answer printed as it was loaded.
+        self.printed = ""
         #: For each check that passed its samples, by its place: whether each new case was right.
         self.new_cases: dict[int, list[bool]] = {}
         #: For each of those, a case from the pool that was wrong. These are no secret.
         self.missed: dict[int, Case] = {}
+        #: For each of those, why the child ended on a new case.
+        self.stopped_unseen: dict[int, Stopped] = {}
+        self._runner, self._beside = runner, beside
+        self._stack = ExitStack()
+        self._session: Session | None = None
+        self._hidden = self._hurried = self._called_in_loading = False
         #: The built-ins that were called on the listed cases, and on all the visible checks' cases.
-        self._called: Plain = {}
-        self._called_later: Plain = {}
+        self._called: dict[str, Plain] = {}
+        self._called_later: dict[str, Plain] = {}
         #: Each (check's name, case, result) for the visible checks' new cases.
         self._unlisted: list[tuple[str, Case, Plain | Raised]] = []
-        self._called_in_loading = False
+
+    def __enter__(self) -> Examination:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._session = None
+        self._stack.close()
 
     def failures(self, check: RecordedCheck) -> list[Trial]:
         return [trial for trial in self.trials if trial.check is check and not trial.right]
 
-    def try_listed(self, session: Session) -> None:
-        """Load the answer, and run the visible checks' samples."""
-        self._load(session)
-        printed = "".join(session.printed)
-        self._called_in_loading = bool(session.ask("inspect"))
-        self.printed = printed
-        self._try_samples(session, hidden=False)
-        self._called = session.ask("inspect")
+    def passes(self, place: int) -> bool:
+        """Whether the check at that place was right on its samples, and then on new cases."""
+        return all(self.new_cases.get(place, [False]))
 
-    def workings(self, session: Session, trials: Sequence[Trial]) -> dict[str, Plain]:
-        """How the answer came by its result on those of the trials whose check can tell."""
-        trials = [trial for trial in trials if trial.sample.working is not None]
-        cases = [(trial.check.name, trial.sample.case) for trial in trials]
-        replies = zip(trials, _ask(session, cases, "explain"), strict=True)
-        return {trial.label: reply for trial, reply in replies if not isinstance(reply, Raised)}
+    def behaviour(self) -> float:
+        """The fingerprint of all the trials, to compare with those of the known mistakes."""
+        return fingerprint([t.check.telling(t.actual, t.sample.expected) for t in self.trials])
 
-    def try_secret(self, session: Session) -> None:
+    def try_listed(self) -> None:
+        """Run the visible checks' samples. Raises Stopped if the answer cannot be examined."""
+        session = self._start()
+        try:
+            self._load(session)
+        finally:
+            self.printed = "".join(session.printed)
+        session.ask("inspect")
+        self._called_in_loading = bool(session.ask("called"))
+        for check in self.exercise.checks:
+            if not check.hidden:
+                self._try_samples(check)
+        if self._session:
+            self._session.ask("inspect")
+
+    def ask(self, request: str, cases: Sequence[tuple[Any, ...]]) -> list[Plain | Raised]:
+        """The child's reply for each (name of a check, case). No mark depends on these."""
+        replies: list[Plain | Raised] = []
+        with suppress(Stopped):
+            for reply in self._replies(request, cases):
+                replies.append(reply)
+        return replies + [Raised("")] * (len(cases) - len(replies))
+
+    def try_secret(self) -> None:
         """Run new cases and hidden checks. Nothing that the child says from now on may be shown."""
-        self._try_passing_checks(session, hidden=False)
-        self._called_later = session.ask("inspect")
-        if any(check.hidden for check in self.exercise.checks):
-            with suppress(Stopped):  # which costs the hidden checks that are left, and no others
-                session.ask("define", marshal.dumps(self.exercise.code(hidden=True)))
-                self._try_samples(session, hidden=True)
-                self._try_passing_checks(session, hidden=True)
+        for place, check in enumerate(self.exercise.checks):  # the hidden ones come last
+            try:
+                if check.hidden:
+                    self._reveal_hidden_checks()
+                    self._try_samples(check)
+                if not self.failures(check):
+                    self.new_cases[place] = self._try_new_cases(place)
+            except Stopped as stop:
+                self.new_cases[place] = [False]
+                if not check.hidden:
+                    self.stopped_unseen[place] = stop
 
-    def _try_passing_checks(self, session: Session, hidden: bool) -> None:
-        for place, check in enumerate(self.exercise.checks):
-            if check.hidden == hidden and not self.failures(check):
-                self.new_cases[place] = self._try_new_cases(session, place)
-
-    def borrowed_from(self, runner: Runner) -> str | None:
+    def borrowed_from(self) -> str | None:
         """A built-in that the answer called, if skewing those changes a check that passed."""
-        called, later = (
-            x if isinstance(x, dict) else {} for x in (self._called, self._called_later)
-        )
-        labels = [label for label in {**called, **later} if label not in self.exercise.allowed]
+        called = {**self._called, **self._called_later}
+        labels = [label for label in called if label not in self.exercise.allowed]
         if not labels:
             return None
         passed = [t for t in self.trials if not t.check.hidden and not self.failures(t.check)]
         seen = [*((t.check.name, t.sample.case, t.actual) for t in passed), *self._unlisted]
         cases = [(name, case) for name, case, _ in seen]
+        self._hidden = False
         for from_the_start in {False, self._called_in_loading}:
-            with suppress(Stopped), runner.session() as session:
+            with self, suppress(Stopped):
+                session = self._start()
                 session.ask("skew", labels if from_the_start else [])
                 self._load(session)
                 session.ask("skew", labels)
-                for (_, _, before), actual in zip(seen, _ask(session, cases), strict=True):
+                for (*_, before), actual in zip(seen, self._replies("observe", cases), strict=True):
                     # Failing is not another answer: it is what an honest comparison would do.
                     if not isinstance(actual, Raised | None) and not agree(actual, before):
-                        return str(called.get(labels[0], "code"))[:60]
+                        return str(self._called.get(labels[0], "code"))[:60]
         return None
 
     def looks_up_answers(self) -> tuple[int, int] | None:
         """(failed, tried), if so many new cases fail that passing the listed ones was no luck."""
         checks = self.exercise.checks
-        groups = [rights for place, rights in self.new_cases.items() if not checks[place].hidden]
+        groups = [
+            rights
+            for place, rights in self.new_cases.items()
+            if checks[place].is_exact and not checks[place].hidden
+        ]
         together = [right for rights in groups for right in rights]
         if len(together) >= 12 and together.count(False) >= 0.6 * len(together):
             return together.count(False), len(together)
@@ -113,29 +153,82 @@ class Examination:
                 return len(rights), len(rights)
         return None
 
+    def _start(self) -> Session:
+        given = self.exercise.given
+        files = {**helpers(self.source, self._beside, given), **given}
+        session = self._stack.enter_context(self._runner.session(self.exercise.extra_seconds))
+        self._session = session
+        session.ask("place", files)
+        return session
+
     def _load(self, session: Session) -> None:
         session.ask("define", marshal.dumps(self.exercise.code(hidden=False)))
         session.load(self.exercise.stem, self.source)
+        if self._hurried:
+            session.ask("hurry")
+        if self._hidden:
+            session.ask("define", marshal.dumps(self.exercise.code(hidden=True)))
 
-    def _try_samples(self, session: Session, hidden: bool) -> None:
-        samples = self.exercise.samples(hidden)
-        replies = _ask(session, [(check.name, sample.case) for check, sample in samples.values()])
-        for (label, (check, sample)), actual in zip(samples.items(), replies, strict=True):
-            right = agree(actual, sample.expected)
-            self.trials.append(Trial(check, sample, label, actual, session.printed[-2], right))
+    def _reveal_hidden_checks(self) -> None:
+        if self._session and not self._hidden:
+            self._hidden = True
+            self._session.ask("define", marshal.dumps(self.exercise.code(hidden=True)))
+        self._hidden = True
 
-    def _try_new_cases(self, session: Session, place: int) -> list[bool]:
+    def _replies(self, request: str, cases: Sequence[tuple[Any, ...]]) -> Iterator[Plain | Raised]:
+        """The reply for each case, from a new child if the last one has ended."""
+        if not cases:
+            return
+        try:
+            if self._session is None:
+                self.__exit__()
+                self._load(self._start())
+            assert self._session is not None
+            yield self._session.ask(request, cases)
+            for _ in cases[1:]:
+                yield self._session.reply()
+        except Stopped as stop:
+            stop.printed = self._session.printed[-1] if self._session else ""
+            self._session, self._hurried = None, True
+            raise
+
+    def _note_calls(self, called: dict[str, Plain]) -> None:
+        """This is asked after each check, since a later one may end the child."""
+        if not self._hidden:
+            (reply,) = self._replies("called", [()])
+            called.update(reply if isinstance(reply, dict) else {})
+
+    def _try_samples(self, check: RecordedCheck) -> None:
+        replies = self._replies("observe", [(check.name, sample.case) for sample in check.samples])
+        for label, sample in check.labelled().items():
+            try:
+                actual = next(replies)
+            except Stopped as stop:
+                if stop.cause in _TAMPERING:
+                    raise
+                self.trials.append(
+                    Trial(check, sample, label, Raised(""), stop.printed, False, stop)
+                )
+                return
+            assert self._session is not None
+            right = check.accepts(actual, sample.expected)
+            self.trials.append(
+                Trial(check, sample, label, actual, self._session.printed[-2], right)
+            )
+        self._note_calls(self._called)
+
+    def _try_new_cases(self, place: int) -> list[bool]:
         check = self.exercise.checks[place]
 
         def results(cases: Sequence[Case]) -> list[Plain | Raised]:
-            replies = list(_ask(session, [(check.name, case) for case in cases]))
+            replies = list(self._replies("observe", [(check.name, case) for case in cases]))
             if not check.hidden:
                 self._unlisted += [(check.name, *x) for x in zip(cases, replies, strict=True)]
             return replies
 
         def rights(samples: Sequence[Sample]) -> list[bool]:
             replies = results([sample.case for sample in samples])
-            return [agree(r, sample.expected) for r, sample in zip(replies, samples, strict=True)]
+            return [check.accepts(r, s.expected) for r, s in zip(replies, samples, strict=True)]
 
         spares = self._spares(check)
         marks = map(fingerprint, results([case for case, _ in spares]))
@@ -143,8 +236,11 @@ class Examination:
         if not all(found):
             self.missed[place] = spares[found.index(False)][0]
         found += rights(check.fresh)
+        if found:
+            self._note_calls(self._called_later)
         # An answer that wears out with use now fails the old cases too. It has looked nothing up.
-        return found if all(found) or all(rights(check.samples)) else [False]
+        worn_out = check.is_exact and not all(found) and not all(rights(check.samples))
+        return [False] if worn_out else found
 
     def _spares(self, check: RecordedCheck) -> list[tuple[Case, float]]:
         """A case of each size from the pool. Which ones depends on the answer's own text."""
@@ -160,11 +256,3 @@ class Examination:
             for size, (seed, mark) in picks
             if mark is not None
         ]
-
-
-def _ask(
-    session: Session, cases: Sequence[tuple[str, Case]], request: str = "observe"
-) -> Iterator[Plain | Raised]:
-    """The child's reply for each (name of a check, case)."""
-    for number in range(len(cases)):
-        yield session.reply() if number else session.ask(request, cases)

@@ -78,20 +78,22 @@ def plain(value: Any) -> Plain:
     return convert(value, 0)
 
 
-def agree(actual: Plain | Raised, expected: Plain) -> bool:
-    """Whether two observations are the same, but for rounding errors.
+def agree(actual: Plain | Raised, expected: Plain, tolerance: float = 0.0) -> bool:
+    """Whether two observations are the same, but for rounding errors, or else to within `tolerance`.
 
     >>> agree({"G": [0.1 + 0.2]}, {"G": [0.3]}), agree(0.301, 0.3), agree(10**9 + 1, 10**9)
     (True, False, False)
     """
     if isinstance(expected, int | float) and isinstance(actual, int | float):
         relative = 0.0 if type(expected) is type(actual) is int else TOLERANCE
-        return math.isclose(actual, expected, rel_tol=relative, abs_tol=TOLERANCE)
+        return math.isclose(actual, expected, rel_tol=relative, abs_tol=TOLERANCE + tolerance)
     if isinstance(expected, list) and isinstance(actual, list):
-        return len(actual) == len(expected) and all(map(agree, actual, expected))
+        return len(actual) == len(expected) and all(
+            agree(x, y, tolerance) for x, y in zip(actual, expected, strict=True)
+        )
     if isinstance(expected, dict) and isinstance(actual, dict):
         return actual.keys() == expected.keys() and all(
-            agree(actual[key], expected[key]) for key in expected
+            agree(actual[key], expected[key], tolerance) for key in expected
         )
     return bool(actual == expected)
 

@@ -12,7 +12,7 @@ from rlcore.grading.course.folders import load_course, recorded_in
 from rlcore.grading.judge import grade
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result
-from rlcore.grading.work import Task
+from rlcore.grading.work import AnswerFile
 
 _RUNNER = pytest.StashKey[Runner]()
 
@@ -22,10 +22,10 @@ def _graded(folder: Path, stem: str, runner: Runner) -> tuple[list[tuple[str, bo
     """The result, and for each of its checks the name and whether it is hidden."""
     course = load_course(folder, only=[stem])
     exercise = course.exercise(stem, seed="pytest" if course.has_solutions else None)
-    task = Task(course, folder / f"{stem}.py")
+    task = AnswerFile(course, folder / f"{stem}.py")
     here = Path.cwd()
     path = task.path.relative_to(here) if task.path.is_relative_to(here) else task.path
-    result = grade(exercise, task.read(), runner, str(path))
+    result = grade(exercise, task.read(), runner, str(path), beside=task.beside())
     return [(check.name, check.hidden) for check in exercise.checks], result
 
 

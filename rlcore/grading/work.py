@@ -11,9 +11,10 @@ from rlcore.errors import InputError, suggest
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import OUR_HANDOUT, Course, find_stem, load_course, recorded_in
 from rlcore.grading.judge import MOST_SOURCE_BYTES
+from rlcore.grading.supplied import imports
 
 
-class Task(NamedTuple):
+class AnswerFile(NamedTuple):
     """An exercise, and where the answer to it is, or should be."""
 
     course: Course
@@ -32,8 +33,23 @@ class Task(NamedTuple):
         except OSError as error:
             raise InputError(f"Cannot read {self.path}: {error.strerror}.") from None
 
+    def beside(self) -> dict[str, bytes]:
+        """The student's modules that the answer imports, and their copies of the given files."""
+        folder = self.path.parent
+        files, seen, waiting = {}, {self.path}, [self.read() or b""]
+        paths = [folder / name for name in self.course.given]
+        while waiting:
+            for module in imports(waiting.pop()):
+                paths += [folder / f"{module}.py", *(folder / module).rglob("*.py")]
+            for path in set(paths) - seen:
+                seen.add(path)
+                with suppress(OSError):
+                    files[path.relative_to(folder).as_posix()] = data = path.read_bytes()
+                    waiting += [data] * (path.suffix == ".py")
+        return files
 
-def find_tasks(name: str, course: str | Path | None = None) -> list[Task]:
+
+def find_answer_files(name: str, course: str | Path | None = None) -> list[AnswerFile]:
     """The exercises in a folder, or the one that a file's path or a name such as "3" stands for.
 
     They belong to `course` if it is given, or else to the handout that they lie in, to rlcore's own
@@ -43,16 +59,16 @@ def find_tasks(name: str, course: str | Path | None = None) -> list[Task]:
     folder = path if path.is_dir() else path.parent
     known: list[str] = []
     for candidate in [load_course(course)] if course else _courses(folder):
-        tasks = [Task(candidate, folder / f"{stem}.py") for stem in candidate.stems]
+        files = [AnswerFile(candidate, folder / f"{stem}.py") for stem in candidate.stems]
         if not path.is_dir():
             with suppress(InputError):
                 stem = path.stem if path.exists() else find_stem(path.name, candidate.stems)
                 path = path.with_name(f"{stem}{path.suffix or '.py'}")
-            tasks = [task for task in tasks if task.path == path]
+            files = [task for task in files if task.path == path]
         elif candidate.folder != folder:
-            tasks = [task for task in tasks if task.path.exists()]
-        if tasks:
-            return tasks
+            files = [task for task in files if task.path.exists()]
+        if files:
+            return files
         known += candidate.stems
     if path.is_dir():
         inner = sorted(p.parents[1] for p in path.glob("*/checks/*.json"))
@@ -69,3 +85,6 @@ def _courses(folder: Path) -> Iterator[Course]:
     yield load_course(OUR_HANDOUT)
     if not recorded_in(folder) and any(folder.glob("checks/test_*.py")):
         yield load_course(folder)
+
+
+Task, find_tasks = AnswerFile, find_answer_files

@@ -35,7 +35,7 @@ def inside(statement):
 def hurried(tmp_path, monkeypatch):
     """A runner whose limits on time are a tenth of the real ones."""
     (tmp_path / "hurry.py").write_text(
-        "from rlcore.grading import guards\n"
+        "from rlcore.grading.process import guards\n"
         "guards.CPU_SECONDS, guards.MOST_CPU_SECONDS, guards.WAIT_SECONDS = 0.3, 0.3, 0.4\n"
         "def confine(scratch): pass\n",
         encoding="utf-8",

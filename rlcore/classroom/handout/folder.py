@@ -9,8 +9,8 @@ from pathlib import Path
 from string import Template
 
 from rlcore.classroom.handout.installation import TEMPLATES, build_wheel
+from rlcore.classroom.handout.notebook import write_notebook
 from rlcore.classroom.handout.requirements import REQUIREMENTS, requirements_file
-from rlcore.classroom.intake.notebooks import write_notebook
 from rlcore.errors import InputError
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course

@@ -6,6 +6,7 @@ import ast
 import functools
 import hashlib
 import json
+import math
 from types import CodeType
 from typing import Any
 
@@ -13,14 +14,15 @@ import attrs
 
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check, checks_in, compiled
-from rlcore.grading.observations import Plain
+from rlcore.grading.observations import Plain, Raised, agree
+from rlcore.grading.supplied import Files
 
 FORMAT = 1
 
 
 @attrs.frozen
 class Sample:
-    """A case, and what was observed of the solution on it."""
+    """A case, and what was observed of the solution on it, or else the score to reach."""
 
     case: Case
     expected: Plain
@@ -39,6 +41,29 @@ class RecordedCheck:
     #: Where there are none: pool[size - 1][seed] is the fingerprint of the solution's result on
     #: `drawn(seed, size)`, or None if that is a listed case. A few are tried on each answer.
     pool: list[list[float | None]] = attrs.field(factory=list)
+    #: As in `check`.
+    tolerance: float | None = None
+    at_least: float | None = None
+    seconds: float | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether all right answers give the same result, but for rounding errors."""
+        return not self.tolerance and self.at_least is None
+
+    def labelled(self) -> dict[str, Sample]:
+        """The samples, by labels such as "lag:2"."""
+        name = self.name.removeprefix("test_")
+        return {f"{name}:{place}": sample for place, sample in enumerate(self.samples, 1)}
+
+    def accepts(self, actual: Plain | Raised, expected: Plain) -> bool:
+        if self.at_least is not None:
+            return isinstance(actual, int | float) and self.at_least <= actual < math.inf
+        return agree(actual, expected, self.tolerance or 0.0)
+
+    def telling(self, actual: Plain | Raised, expected: Plain) -> Plain | Raised:
+        """As much of a result as tells one mistake from another. A score is too much luck."""
+        return expected if self.at_least is not None or self.accepts(actual, expected) else actual
 
 
 @attrs.frozen(kw_only=True)
@@ -64,18 +89,28 @@ class Exercise:
     allowed: list[str]
     #: Decides, with the answer, which cases of the pool are tried.
     salt: str = ""
+    #: The course's given files. They are no part of the JSON, being the same for each exercise.
+    given: Files = attrs.field(factory=dict)
 
     @property
     def points(self) -> float:
         return sum(check.points for check in self.checks)
 
+    @property
+    def extra_seconds(self) -> float:
+        """The processor time that the checks with `seconds` allow, over all their cases."""
+        return sum(
+            (check.seconds or 0) * (len(check.samples) + len(check.fresh) + len(check.pool))
+            for check in self.checks
+        )
+
     def samples(self, hidden: bool) -> dict[str, tuple[RecordedCheck, Sample]]:
         """The samples of the hidden checks, or of the visible ones, by labels such as "lag:2"."""
         return {
-            f"{check.name.removeprefix('test_')}:{number}": (check, sample)
+            label: (check, sample)
             for check in self.checks
             if check.hidden == hidden
-            for number, sample in enumerate(check.samples, 1)
+            for label, sample in check.labelled().items()
         }
 
     def code(self, hidden: bool) -> CodeType:
@@ -89,7 +124,11 @@ class Exercise:
 
     def to_json(self) -> str:
         data = {"format": FORMAT, **attrs.asdict(self, recurse=False)}
-        data["checks"] = [attrs.asdict(check, recurse=False) for check in self.checks]
+        del data["given"]
+        data["checks"] = [
+            attrs.asdict(check, recurse=False, filter=lambda _, value: value is not None)
+            for check in self.checks
+        ]
         for check in data["checks"]:
             for name in ("samples", "fresh"):  # a case is Python text, which has tuples
                 check[name] = [[repr(s.case), s.expected, s.working] for s in check[name]]

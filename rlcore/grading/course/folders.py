@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 
 from rlcore.errors import InputError, suggest
+from rlcore.grading.course import questions
 from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.questions import Question
 from rlcore.grading.course.recording import Source, companions, read_source, read_text, record
 from rlcore.grading.judge import grade
 
@@ -39,9 +41,17 @@ class Course(ABC):
 
     has_solutions: ClassVar[bool]
 
-    def __init__(self, folder: Path, stems: Iterable[str]) -> None:
+    def __init__(self, folder: Path, stems: Sequence[str]) -> None:
         self.folder = folder
-        self.stems = list(stems)
+        #: Those that are graded by their checks. The rest are the questions, which a person marks.
+        written = _questions_in(folder)
+        self.stems = [stem for stem in stems if stem not in written]
+        self.questions = [
+            Question.from_text(stem, read_text(folder / questions.FOLDER / f"{stem}.md"))
+            for stem in stems
+            if stem in written
+        ]
+        self.given: dict[str, bytes] = {}
 
     @abstractmethod
     def stub(self, stem: str) -> str:
@@ -83,7 +93,7 @@ class Course(ABC):
 class SourceCourse(Course):
     has_solutions = True
 
-    def __init__(self, folder: Path, stems: Iterable[str]) -> None:
+    def __init__(self, folder: Path, stems: Sequence[str]) -> None:
         super().__init__(folder, stems)
         self.sources: dict[str, Source] = {s: read_source(folder / f"{s}.py") for s in self.stems}
         # A misnamed file would be ignored, and with it the hidden checks or the hints.
@@ -133,6 +143,10 @@ def _solutions_in(folder: Path) -> list[str]:
     return sorted(p.stem for p in folder.glob("[!_.]*.py") if p.stem != "conftest")
 
 
+def _questions_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob(f"{questions.FOLDER}/[!_.]*.md"))
+
+
 def load_course(folder: str | Path | None = None, only: Iterable[str] = ()) -> Course:
     """The course in `folder`, or rlcore's own, with all its exercises or `only` those named."""
     if folder is None:
@@ -140,7 +154,7 @@ def load_course(folder: str | Path | None = None, only: Iterable[str] = ()) -> C
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"A course is a folder, but there is no folder {folder}.")
-    stems = recorded_in(folder) or _solutions_in(folder)
+    stems = (recorded_in(folder) or _solutions_in(folder)) + _questions_in(folder)
     if not stems:
         raise InputError(f"{folder} holds no exercises. `rlcore new DIR` makes an example course.")
     chosen = {find_stem(name, stems) for name in only} or stems

@@ -11,7 +11,9 @@ import os
 import pickle
 import random
 import sys
+import time
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -22,6 +24,7 @@ from rlcore.grading.observations import NotPlain, plain
 from rlcore.grading.process.borrowing import Spies
 from rlcore.grading.process.guards import Guards
 from rlcore.grading.process.tampering import planted
+from rlcore.grading.supplied import Files
 
 
 class Child:
@@ -30,6 +33,8 @@ class Child:
         self._guards = Guards()
         self._spies = Spies().__enter__()
         self._checks: dict[str, Check] = {}
+        #: The processor time that each check has used.
+        self._spent: defaultdict[str, float] = defaultdict(float)
 
     def run(self, scratch: Path) -> NoReturn:
         """Answer requests until the parent has no more."""
@@ -73,8 +78,16 @@ class Child:
 
     # The requests. Each sends one reply, or one for each case.
 
+    def place(self, files: Files) -> None:
+        for name, data in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(data)
+        sys.path.insert(0, os.getcwd())
+        self._guards.send(value=None)
+
     def define(self, code: bytes) -> None:
         self._checks = checks_in(marshal.loads(code))
+        self._spent.clear()
         self._guards.send(value=None)
 
     def load(self, stem: str, source: bytes) -> None:
@@ -91,7 +104,10 @@ class Child:
 
     def observe(self, cases: Sequence[tuple[str, Case]]) -> None:
         for name, case in cases:
-            self._reply(self._checks[name].observe, self._answer, **case)
+            check, start = self._checks[name], time.process_time()
+            self._guards.allow(check.seconds, self._spent[name])
+            self._reply(check.observe, self._answer, **case)
+            self._spent[name] += time.process_time() - start
 
     def explain(self, cases: Sequence[tuple[str, Case]]) -> None:
         for name, case in cases:
@@ -103,7 +119,14 @@ class Child:
     def inspect(self) -> None:
         if patch := planted(self._answer, self._guards.filename):
             self._guards.stop("patch", *patch)
+        self._guards.send(value=None)
+
+    def called(self, *_: object) -> None:
         self._guards.send(value=self._spies.called)
+
+    def hurry(self) -> None:
+        self._guards.hurried = True
+        self._guards.send(value=None)
 
     def skew(self, labels: list[str]) -> None:
         self._spies.skewed = labels

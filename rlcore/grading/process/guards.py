@@ -24,9 +24,12 @@ from typing import Any, NoReturn
 if sys.platform != "win32":
     import resource
 
-#: Processor time, so a busy machine does not count against an answer. A slow one gets more.
+#: For loading the answer, and for each check. It is processor time, so a busy machine does not
+#: count against an answer. A slow one gets more.
 CPU_SECONDS, MOST_CPU_SECONDS = 3.0, 15.0
 WAIT_SECONDS = 4.0
+#: Once an answer has had to be stopped, one case gets this share of those at most.
+HURRIED = 1 / 6
 #: The watchdog stops slow growth at the first, while it can still tell the line. The system refuses
 #: anything past the second.
 MEMORY_BYTES, MOST_MEMORY_BYTES = 384 * 2**20, 512 * 2**20
@@ -53,6 +56,7 @@ class Guards:
         self._cpu_seconds = min(max(CPU_SECONDS, 12 * time.process_time()), MOST_CPU_SECONDS)
         self._lock = threading.RLock()
         self._running = False
+        self.hurried = False
 
     def connect(self, pipe: int) -> None:
         """Send replies and prints down `pipe`, and Python's last words if it crashes."""
@@ -113,7 +117,16 @@ class Guards:
                     resource.setrlimit(kind, (limit, limit))
             # For a loop inside C code, which never lets the watchdog run: print the stack and die.
             faulthandler.register(signal.SIGPROF, self._pipe, chain=True)
-            signal.setitimer(signal.ITIMER_PROF, self._cpu_seconds + 1)
+        self.allow()
+
+    def allow(self, seconds: float | None = None, spent: float = 0.0) -> None:
+        """Give what runs next `seconds`, or else what is left of the usual time after `spent`."""
+        share = HURRIED if self.hurried and seconds is None else 1
+        if seconds is None:
+            seconds = max(0.0, min(self._cpu_seconds - spent, self._cpu_seconds * share))
+        self._deadline, self._patience = time.process_time() + seconds, WAIT_SECONDS * share
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_PROF, seconds + 1)
 
     def watch(self) -> None:
         global active
@@ -128,14 +141,18 @@ class Guards:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Outside this, the child is waiting for the parent, which is not the student's fault."""
+        self.allow()
         self._running = True
         yield
         self._running = False
 
     def _watchdog(self) -> None:
-        start = used = time.process_time()
+        used = time.process_time()
         waited, place, memory = 0.0, None, _peak_memory()
         while True:
+            if sys.platform == "win32":  # no SIGPROF: die if C code keeps this thread from running
+                left = max(0.0, self._deadline - time.process_time())
+                faulthandler.dump_traceback_later(left + 2, exit=True, file=self._pipe)
             time.sleep(_TICK)
             frame, before, was = _main_frame(), used, place
             used, place = time.process_time(), (frame.f_code, frame.f_lasti)
@@ -143,9 +160,9 @@ class Guards:
             ours = not self._running or frame.f_code is Guards.send.__code__
             if place == was and used - before < _TICK / 4 and not ours:
                 waited += _TICK
-            if waited > WAIT_SECONDS:
+            if waited > self._patience:
                 self.stop("wait", "")
-            if used - start > self._cpu_seconds:
+            if used > self._deadline:
                 self.stop("loop", "")
             if _peak_memory() - memory > MEMORY_BYTES:
                 self.stop("memory", "")

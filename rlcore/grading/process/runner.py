@@ -38,6 +38,8 @@ class Stopped(Exception):
 
     def __init__(self, cause: str, detail: str = "", lines: Sequence[int] = ()) -> None:
         self.cause, self.detail, self.lines = cause, detail, tuple(lines)
+        #: What it had printed since its last reply.
+        self.printed = ""
 
 
 class Session:
@@ -91,6 +93,8 @@ class Session:
         lines = [int(number) for number in dict.fromkeys(found)][:3][::-1]
         if self.timed_out or self._room <= 0:
             return Stopped("wall" if self.timed_out else "garbled")
+        if "Timeout (" in last_words:  # faulthandler's heading
+            return Stopped("loop", "", lines)
         if status is not None and -status in set(signal.Signals):
             name = signal.Signals(-status).name
             return Stopped("loop" if name == "SIGPROF" else "crash", name, lines)
@@ -136,8 +140,11 @@ class Runner:
         return result
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
-        """A new child in an empty folder. Both are gone when the block ends."""
+    def session(self, extra_seconds: float = 0) -> Iterator[Session]:
+        """A new child in an empty folder. Both are gone when the block ends.
+
+        `extra_seconds` is the processor time that its checks allow beyond the usual.
+        """
         with ExitStack() as stack:
             scratch = Path(tempfile.mkdtemp(prefix="rlcore-", dir=self._scratch)).resolve()
             stack.callback(_remove, scratch)
@@ -150,7 +157,7 @@ class Runner:
                 session.timed_out = True
                 kill()
 
-            timer = threading.Timer(WALL_SECONDS, time_out)
+            timer = threading.Timer(WALL_SECONDS + 4 * extra_seconds, time_out)
             timer.daemon = True
             timer.start()
             stack.callback(timer.cancel)

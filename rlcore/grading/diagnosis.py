@@ -1,0 +1,178 @@
+"""Name and report what an examination found. Which checks pass is the examination's to say."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from rlcore.display.text import Page
+from rlcore.grading import feedback
+from rlcore.grading.checks import Case
+from rlcore.grading.course.exercise import Exercise, RecordedCheck, digest
+from rlcore.grading.examination import Examination, Trial
+from rlcore.grading.observations import TOLERANCE, Plain, Raised, show
+from rlcore.grading.process.runner import Stopped
+from rlcore.grading.results import CheckResult, Finding, Result, Status
+
+
+@attrs.define
+class Diagnosis:
+    exam: Examination
+    #: How messages name the answer's file.
+    path: str
+    #: The label of the case that the student asked about, if any.
+    case: str | None
+    page: Page
+    _workings: dict[str, Plain] = attrs.field(init=False, factory=dict)
+
+    @property
+    def exercise(self) -> Exercise:
+        return self.exam.exercise
+
+    def look_closer(self) -> None:
+        """Ask the child about the failures, while it has still seen nothing secret."""
+        trials = [t for t in self.smallest_failures() if t.sample.working and not t.stop]
+        replies = self.exam.ask("explain", [(t.check.name, t.sample.case) for t in trials])
+        for trial, reply in zip(trials, replies, strict=True):
+            if not isinstance(reply, Raised):
+                self._workings[trial.label] = reply
+
+    def size(self, trial: Trial) -> int:
+        """Roughly how many numbers a case has. The one that was asked for comes before all."""
+        return -1 if trial.label == self.case else sum(map(repr(trial.sample.case).count, ",:"))
+
+    def smallest_failures(self) -> list[Trial]:
+        """One for each visible check that has failed, the smallest first."""
+        visible = [check for check in self.exercise.checks if not check.hidden]
+        failing = filter(None, map(self.exam.failures, visible))
+        return sorted((min(trials, key=self.size) for trials in failing), key=self.size)
+
+    def explanations(self) -> list[tuple[Finding, ...]]:
+        """Each smallest set of mistakes that behaves, on every sample, just as the answer does."""
+        if all(trial.right for trial in self.exam.trials):
+            return []
+        mark = self.exam.behaviour()
+        sets = [
+            key.split()
+            for key, marks in self.exercise.variants.items()
+            if any(abs(x - mark) < TOLERANCE for x in marks)
+        ]
+        smallest = [ids for ids in sets if len(ids) == min(map(len, sets))]
+        return [tuple(Finding(i, self.exercise.reasons[i]) for i in ids) for ids in smallest]
+
+    def result(self) -> Result:
+        """The result of an answer that was examined to the end."""
+        exam, secret = self.exam, self.exercise.undisclosed
+        failures, explanations = self.smallest_failures(), self.explanations()
+        told = (tuple(f for f in findings if f.id not in secret) for findings in explanations)
+        diagnosis = feedback.diagnosis(list(dict.fromkeys(filter(None, told))))
+        reports = {trial.check.name: self.report(trial, diagnosis) for trial in failures}
+        texts = []
+        for place, check in enumerate(self.exercise.checks):
+            if exam.passes(place):
+                texts.append("")
+            elif check.hidden:
+                texts.append(feedback.HIDDEN)
+            elif place in exam.stopped_unseen:
+                texts.append(feedback.stopped_unseen(exam.stopped_unseen[place]))
+            elif place in exam.missed:
+                texts.append(f"{feedback.UNSEEN}\n\n{self.describe(check, exam.missed[place])}")
+            else:
+                texts.append(reports.get(check.name, feedback.UNSEEN))
+        status: Status = "failed" if any(texts) else "passed"
+        if all(texts) and (exam.stopped_unseen or any(trial.stop for trial in failures[:1])):
+            status = "stopped"
+        text = next(filter(None, [*reports.values(), *texts]), "")
+        listed = [trial for trial in exam.trials if not trial.check.hidden]
+        shown = [trial for trial in listed if trial.label == self.case] or failures[:1]
+        if shown and shown[0].right:
+            passes = f"This case passes, with the result {show(shown[0].actual)}."
+            text = f"{self.describe(shown[0].check, shown[0].sample.case)}\n\n{passes}"
+        untouched = all(texts) and digest(exam.source) == self.exercise.stub and not self.case
+        if untouched or all(_is_blank(trial.actual) for trial in exam.trials):
+            status, text = "not-started", feedback.NOT_STARTED
+            texts = [text] * len(texts)
+        return self._result(
+            status,
+            texts,
+            text,
+            mistakes=explanations[0] if explanations else (),
+            alternatives=tuple(explanations[1:]),
+            printed=feedback.printed([exam.printed, *(t.printed for t in shown or listed)]),
+            case=shown[0].label if shown and not shown[0].right else None,
+        )
+
+    def describe(self, check: RecordedCheck, case: Case) -> str:
+        return feedback.section("Input:", self.exercise.definition(check).describe(case))
+
+    def report(self, trial: Trial, diagnosis: str) -> str:
+        """A failure in full."""
+        check, sample = trial.check, trial.sample
+        case, replay = self.describe(check, sample.case), feedback.replay(self.path, trial.label)
+        if trial.stop:
+            why = feedback.stopped(trial.stop, self.exam.source, self.exercise.stem)
+            return "\n\n".join([why, case, replay])
+        definition, page = self.exercise.definition(check), self.page.narrowed(2)
+        working = self._workings.get(trial.label)
+        contrast = definition.contrast(working, sample.working, page) if working else []
+        blocks = [
+            f"Fails: {check.title}",
+            case,
+            self.outcome(trial),
+            feedback.section("Term by term:", contrast) if contrast else "",
+            diagnosis,
+            replay,
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+    def outcome(self, trial: Trial) -> str:
+        """What the answer gave, beside what the check asks for."""
+        check, actual, expected = trial.check, trial.actual, trial.sample.expected
+        if check.at_least is None:
+            within = f"\n  Each number may be off by {check.tolerance}." * bool(check.tolerance)
+            return feedback.outcome(actual, expected, self.exam.source) + within
+        if isinstance(actual, Raised):  # `expected` is the score to reach
+            return feedback.outcome(actual, expected, self.exam.source)
+        lines = [f"needed   at least {show(expected)}", f"reached  {show(actual)[:400]}"]
+        return feedback.section("Score:", lines)
+
+    def stopped(self, stop: Stopped) -> Result:
+        """The result of an answer that could not be loaded, or that tampered with the child."""
+        if stop.cause == "error" and _is_blank(Raised(stop.detail)):
+            return self.nothing("not-started", feedback.NOT_STARTED)
+        text = feedback.stopped(stop, self.exam.source, self.exercise.stem)
+        return self.nothing("stopped", text, printed=feedback.printed([self.exam.printed]))
+
+    def nothing(self, status: Status, text: str, **more: Any) -> Result:
+        """No points, for one reason."""
+        return self._result(status, [text] * len(self.exercise.checks), text, **more)
+
+    def _result(self, status: Status, texts: Sequence[str], text: str, **more: Any) -> Result:
+        """`texts` has the feedback for each check, which is "" if it passed."""
+        exercise = self.exercise
+        checks = tuple(
+            CheckResult(
+                name="hidden" if check.hidden else check.name,
+                title="Hidden check" if check.hidden else check.title,
+                points=check.points,
+                passed=not why,
+                hidden=check.hidden,
+                feedback=feedback.tidy(why),
+            )
+            for check, why in zip(exercise.checks, texts, strict=True)
+        )
+        return Result(
+            stem=exercise.stem,
+            title=exercise.title,
+            status=status,
+            checks=checks,
+            feedback=feedback.tidy(text),
+            points_to_come=0 if exercise.hidden_code else exercise.hidden_points,
+            **more,
+        )
+
+
+def _is_blank(actual: Plain | Raised) -> bool:
+    return isinstance(actual, Raised) and actual.text.startswith("NotImplementedError")

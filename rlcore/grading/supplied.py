@@ -1,0 +1,68 @@
+"""The files around an answer: those that the course gives, and the student's own modules."""
+
+from __future__ import annotations
+
+import ast
+import codecs
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+#: The content of each file, by its relative path with `/` between the parts.
+Files: TypeAlias = Mapping[str, bytes]
+
+
+def helpers(source: bytes, beside: Files, given: Files) -> dict[str, bytes]:
+    """The student's modules that an answer imports, directly or through one another.
+
+    None can stand in for a module that the course gives.
+
+    >>> list(helpers(b"import mine, env", {"mine.py": b"", "env.py": b""}, {"env.py": b""}))
+    ['mine.py']
+    """
+    found: dict[str, bytes] = {}
+    seen, waiting = set(map(module_of, given)), [source] if beside else []
+    while waiting:
+        for module in sorted(set(imports(waiting.pop())) - seen):
+            seen.add(module)
+            files = {n: x for n, x in beside.items() if module_of(n) == module and _is_module(n)}
+            found |= files
+            waiting += files.values()
+    return found
+
+
+def changed(given: Files, beside: Files) -> list[str]:
+    """A sentence for each given file of which the student's copy is not the course's."""
+    return [
+        f"Your {name} differs from the one that was handed out. The course's copy was used."
+        for name in given
+        if name in beside and _content(beside[name]) != _content(given[name])
+    ]
+
+
+def imports(source: str | bytes) -> Iterator[str]:
+    """The top-level modules that some code imports. Code that cannot be read imports none."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def module_of(path: str) -> str:
+    """The top-level module or package that a file would belong to."""
+    return path.partition("/")[0].removesuffix(".py")
+
+
+def _is_module(path: str) -> bool:
+    return path.endswith(".py") and all(map(str.isidentifier, path[:-3].split("/")))
+
+
+def _content(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip()
