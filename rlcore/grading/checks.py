@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import attrs
 
 from rlcore.errors import InputError
-from rlcore.grading.observations import Plain
+from rlcore.grading.mistakes.signs import Reader
+from rlcore.grading.mistakes.unrolled import Distortion
+from rlcore.grading.observations import Plain, Standard
 from rlcore.support import validation
 
 if TYPE_CHECKING:
     from rlcore.display.text import Page
-    from rlcore.grading.mistakes.flaws import Flaw
 
 #: The keyword arguments of one call of a check. They are literals, such as numbers and lists.
 Case: TypeAlias = dict[str, Any]
@@ -25,10 +26,12 @@ Draw: TypeAlias = Callable[[Random, int], Case]
 
 #: `draw` is asked for one case of each size, the simplest first.
 SIZES = range(1, 9)
+#: The pytest plugin that grades a check. Nothing else loads it, or pytest.
+PLUGIN = "rlcore.grading.pytest_support"
 
 
 @attrs.frozen(kw_only=True)
-class Check:
+class Check(Standard):
     """One idea that an answer is checked for, and how."""
 
     title: str
@@ -37,15 +40,24 @@ class Check:
     observe: Callable[..., Any]
     cases: Sequence[Case] = ()
     draw: Draw | None = None
-    tolerance: float | None = None
-    at_least: float | None = None
+    #: The processor time allowed for each case. Without it, all the cases share the usual limit.
     seconds: float | None = None
+    #: Names the mistakes that the results show.
+    read: Reader | None = None
 
     def __attrs_post_init__(self) -> None:
         if validation.finite("points", self.points) <= 0:
             raise InputError(f"points must be above 0, but it is {self.points}.")
         if not self.cases and self.draw is None:
             raise InputError("A check needs something to run on. Give it cases=, draw= or both.")
+        if self.tolerance is not None and validation.finite("tolerance", self.tolerance) < 0:
+            raise InputError(f"tolerance must be 0 or more, but it is {self.tolerance}.")
+        if self.seconds is not None and not 0 < validation.finite("seconds", self.seconds) <= 3600:
+            raise InputError(f"seconds must be above 0 and at most 3600, but it is {self.seconds}.")
+        if self.at_least is not None:
+            validation.finite("at_least", self.at_least)
+            if self.tolerance is not None:
+                raise InputError("A check takes tolerance= or at_least=, but not both.")
 
     def drawn(self, seed: object, size: int) -> Case:
         """The case of that size which `seed` gives."""
@@ -72,17 +84,19 @@ class Check:
         """Two workings, side by side."""
         return []
 
-    def flawed(self, answer: ModuleType, case: Case) -> Callable[[Sequence[Flaw]], Any] | None:
-        """A function that tells what would be observed if the answer had some flaws, or None."""
+    def distorted(
+        self, answer: ModuleType, case: Case
+    ) -> Callable[[Sequence[Distortion]], Any] | None:
+        """A function that tells what would be observed under some distortions, or None."""
         return None
 
     def as_test(self) -> Callable[..., None]:
         """The function that pytest runs. It grades the file as `rlcore check` does."""
 
         def test(request: Any) -> None:
-            from rlcore.grading.pytest_support import run
-
-            run(request)
+            __tracebackhide__ = True
+            request.config.pluginmanager.import_plugin(PLUGIN)
+            request.config.pluginmanager.get_plugin(PLUGIN).run(request)
 
         test.__doc__ = self.title
         vars(test)["check"] = self
@@ -90,7 +104,14 @@ class Check:
 
 
 def check(
-    *, points: float, cases: Iterable[Case] = (), draw: Draw | None = None
+    *,
+    points: float,
+    cases: Iterable[Case] = (),
+    draw: Draw | None = None,
+    tolerance: float | None = None,
+    at_least: float | None = None,
+    seconds: float | None = None,
+    read: Reader | None = None,
 ) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Make `test_name(answer, **case)` a check, which passes if it sees what the solution gives.
 
@@ -98,13 +119,26 @@ def check(
     dicts. The first line of its docstring is shown to the student. `cases` are written out by
     hand. `draw(rng, size)` makes a case from a `random.Random`, for sizes 1 to 8. It supplies
     eight more listed cases, and the fresh ones that tell a real answer from a lookup table.
+
+    Where right answers differ, as when they draw random numbers, give a `tolerance` by which each
+    number may be off, or return one score that must be `at_least` so high. `seconds` is the
+    processor time allowed for each case. `read` names mistakes: see `signs`.
     """
 
     def decorate(observe: Callable[..., Any]) -> Callable[..., None]:
         words = observe.__name__.removeprefix("test_").replace("_", " ").capitalize()
         title = (observe.__doc__ or words).strip().splitlines()[0]
-        made = Check(title=title, points=points, observe=observe, cases=tuple(cases), draw=draw)
-        return made.as_test()
+        return Check(
+            title=title,
+            points=points,
+            observe=observe,
+            cases=tuple(cases),
+            draw=draw,
+            tolerance=tolerance,
+            at_least=at_least,
+            seconds=seconds,
+            read=read,
+        ).as_test()
 
     return decorate
 

@@ -25,6 +25,8 @@ class Diagnosis:
     #: The label of the case that the student asked about, if any.
     case: str | None
     page: Page
+    #: Whether to take the time to look for the lines at fault.
+    locate: bool
     _workings: dict[str, Plain] = attrs.field(init=False, factory=dict)
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from random import Random
 from typing import Any, NamedTuple
 
@@ -101,6 +101,15 @@ class Examination:
                 replies.append(reply)
         return replies + [Raised("")] * (len(cases) - len(replies))
 
+    @contextmanager
+    def reopened(self) -> Iterator[Session]:
+        """A new child that has the answer and the visible checks, and has seen nothing secret."""
+        self._hidden = False
+        with self:
+            session = self._start()
+            self._load(session)
+            yield session
+
     def try_secret(self) -> None:
         """Run new cases and hidden checks. Nothing that the child says from now on may be shown."""
         for place, check in enumerate(self.exercise.checks):  # the hidden ones come last
@@ -156,6 +165,7 @@ class Examination:
     def _start(self) -> Session:
         given = self.exercise.given
         files = {**helpers(self.source, self._beside, given), **given}
+        self.__exit__()
         session = self._stack.enter_context(self._runner.session(self.exercise.extra_seconds))
         self._session = session
         session.ask("place", files)
@@ -181,7 +191,6 @@ class Examination:
             return
         try:
             if self._session is None:
-                self.__exit__()
                 self._load(self._start())
             assert self._session is not None
             yield self._session.ask(request, cases)

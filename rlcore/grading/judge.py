@@ -22,6 +22,7 @@ def grade(
     path: str = "",
     *,
     beside: Files | None = None,
+    locate: bool = False,
     case: str | None = None,
     page: Page = _PAGE,
 ) -> Result:
@@ -29,10 +30,10 @@ def grade(
 
     `path` is how messages name the file. `beside` has the files in its folder, of which it may
     import the modules. The feedback is laid out for `page`, and is about the smallest failing case,
-    unless `case` names another.
+    unless `case` names another. To `locate` the lines at fault takes longer.
     """
     exam = Examination(exercise, source or b"", runner, beside or {})
-    diagnosis = Diagnosis(exam, path or f"{exercise.stem}.py", case, page)
+    diagnosis = Diagnosis(exam, path or f"{exercise.stem}.py", case, page, locate)
     if source is None:
         return diagnosis.nothing("missing", f"There is no file {exercise.stem}.py.")
     if len(source) > MOST_SOURCE_BYTES:

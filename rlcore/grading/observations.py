@@ -79,7 +79,7 @@ def plain(value: Any) -> Plain:
 
 
 def agree(actual: Plain | Raised, expected: Plain, tolerance: float = 0.0) -> bool:
-    """Whether two observations are the same, but for rounding errors, or else to within `tolerance`.
+    """Whether two observations are the same, but for rounding errors and `tolerance`.
 
     >>> agree({"G": [0.1 + 0.2]}, {"G": [0.3]}), agree(0.301, 0.3), agree(10**9 + 1, 10**9)
     (True, False, False)
@@ -96,6 +96,28 @@ def agree(actual: Plain | Raised, expected: Plain, tolerance: float = 0.0) -> bo
             agree(actual[key], expected[key], tolerance) for key in expected
         )
     return bool(actual == expected)
+
+
+@attrs.frozen(kw_only=True)
+class Standard:
+    """What makes a result right. See `check` for the fields."""
+
+    tolerance: float | None = None
+    at_least: float | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether all right answers give the same result, but for rounding errors."""
+        return not self.tolerance and self.at_least is None
+
+    def accepts(self, actual: Plain | Raised, expected: Plain) -> bool:
+        if self.at_least is not None:
+            return isinstance(actual, int | float) and self.at_least <= actual < math.inf
+        return agree(actual, expected, self.tolerance or 0.0)
+
+    def telling(self, actual: Plain | Raised, expected: Plain) -> Plain | Raised:
+        """As much of a result as tells one mistake from another. A score is too much luck."""
+        return expected if self.at_least is not None or self.accepts(actual, expected) else actual
 
 
 def fingerprint(observed: Plain | Raised) -> float:

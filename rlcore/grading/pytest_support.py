@@ -15,6 +15,7 @@ from rlcore.grading.results import Result
 from rlcore.grading.work import AnswerFile
 
 _RUNNER = pytest.StashKey[Runner]()
+_SUMMED = pytest.StashKey[bool]()
 
 
 @functools.cache
@@ -25,7 +26,7 @@ def _graded(folder: Path, stem: str, runner: Runner) -> tuple[list[tuple[str, bo
     task = AnswerFile(course, folder / f"{stem}.py")
     here = Path.cwd()
     path = task.path.relative_to(here) if task.path.is_relative_to(here) else task.path
-    result = grade(exercise, task.read(), runner, str(path), beside=task.beside())
+    result = grade(exercise, task.read(), runner, str(path), beside=task.beside(), locate=True)
     return [(check.name, check.hidden) for check in exercise.checks], result
 
 
@@ -62,6 +63,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
         sum(dict(report.user_properties).get(name, 0) for report in reports)
         for name in ("score", "points", "points_to_come")
     )
-    if points:
+    if points and _SUMMED not in terminalreporter.config.stash:  # conftest.py has this hook too
+        terminalreporter.config.stash[_SUMMED] = True
         more = f", and hidden checks worth {to_come:g} are still to come" if to_come else ""
         terminalreporter.write_sep("-", f"{score:g} of {points:g} points{more}")

@@ -161,7 +161,8 @@ def test_a_tie_lists_the_alternatives(write, runner):
     result = grade(write().exercise("a"), b"total = lambda xs: sum(xs) - xs[0]", runner)
     assert "no-first" in result.feedback and "Or, since" in result.feedback
     (test,) = gradescope([result])["tests"]
-    assert test["extra_data"] == {"mistakes": ["no-first"], "alternatives": [["no-head"]]}
+    assert test["extra_data"]["mistakes"] == ["no-first"]
+    assert test["extra_data"]["alternatives"] == [["no-head"]]
     assert Result.from_json(result.to_json()) == result
 
 

@@ -11,7 +11,7 @@ from importlib import metadata
 
 from rlcore.errors import InputError
 from rlcore.grading.course.folders import Course, SourceCourse
-from rlcore.grading.course.recording import companions, read_text
+from rlcore.grading.course.source import companions, read_text
 
 REQUIREMENTS = "requirements.txt"
 

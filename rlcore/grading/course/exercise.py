@@ -6,7 +6,6 @@ import ast
 import functools
 import hashlib
 import json
-import math
 from types import CodeType
 from typing import Any
 
@@ -14,7 +13,7 @@ import attrs
 
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check, checks_in, compiled
-from rlcore.grading.observations import Plain, Raised, agree
+from rlcore.grading.observations import Plain, Standard
 from rlcore.grading.supplied import Files
 
 FORMAT = 1
@@ -30,7 +29,7 @@ class Sample:
 
 
 @attrs.frozen(kw_only=True)
-class RecordedCheck:
+class RecordedCheck(Standard):
     name: str
     title: str
     points: float
@@ -41,29 +40,15 @@ class RecordedCheck:
     #: Where there are none: pool[size - 1][seed] is the fingerprint of the solution's result on
     #: `drawn(seed, size)`, or None if that is a listed case. A few are tried on each answer.
     pool: list[list[float | None]] = attrs.field(factory=list)
-    #: As in `check`.
-    tolerance: float | None = None
-    at_least: float | None = None
     seconds: float | None = None
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether all right answers give the same result, but for rounding errors."""
-        return not self.tolerance and self.at_least is None
+    #: By id, and for each form of that mistake: the fingerprint of these samples alone, or None if
+    #: that form passes this check.
+    variants: dict[str, list[float | None]] = attrs.field(factory=dict)
 
     def labelled(self) -> dict[str, Sample]:
         """The samples, by labels such as "lag:2"."""
         name = self.name.removeprefix("test_")
         return {f"{name}:{place}": sample for place, sample in enumerate(self.samples, 1)}
-
-    def accepts(self, actual: Plain | Raised, expected: Plain) -> bool:
-        if self.at_least is not None:
-            return isinstance(actual, int | float) and self.at_least <= actual < math.inf
-        return agree(actual, expected, self.tolerance or 0.0)
-
-    def telling(self, actual: Plain | Raised, expected: Plain) -> Plain | Raised:
-        """As much of a result as tells one mistake from another. A score is too much luck."""
-        return expected if self.at_least is not None or self.accepts(actual, expected) else actual
 
 
 @attrs.frozen(kw_only=True)

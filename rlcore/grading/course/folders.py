@@ -14,7 +14,8 @@ from rlcore.errors import InputError, suggest
 from rlcore.grading.course import questions
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.questions import Question
-from rlcore.grading.course.recording import Source, companions, read_source, read_text, record
+from rlcore.grading.course.recording import record
+from rlcore.grading.course.source import Source, companions, read_source, read_text
 from rlcore.grading.judge import grade
 
 if TYPE_CHECKING:

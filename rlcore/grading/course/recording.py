@@ -4,28 +4,22 @@ from __future__ import annotations
 
 import ast
 import io
-import math
-import pickle
 import re
-import sys
 import traceback
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from pathlib import Path
 from types import ModuleType
-from typing import Any
-
-import attrs
 
 from rlcore.errors import InputError
 from rlcore.grading.checks import SIZES, Case, Check, checks_in, compiled
-from rlcore.grading.course import markers
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest, literal
+from rlcore.grading.course.source import Source, as_module, companions, observe
+from rlcore.grading.course.variants import Variants
 from rlcore.grading.estimator_checks import checks_for
-from rlcore.grading.mistakes.catalogue import Mistake, edited, sets_of
-from rlcore.grading.mistakes.flaws import estimator_mistakes
-from rlcore.grading.observations import TOLERANCE, Plain, Raised, agree, fingerprint, plain, rounded
+from rlcore.grading.mistakes.catalogue import Mistake
+from rlcore.grading.mistakes.distortions import estimator_mistakes
+from rlcore.grading.observations import agree, fingerprint, plain, rounded
 from rlcore.grading.process.borrowing import Spies
 from rlcore.loading import classes_in, parameters
 from rlcore.return_estimator import ReturnEstimator
@@ -34,61 +28,16 @@ from rlcore.return_estimator import ReturnEstimator
 POOL = 10
 
 
-@attrs.frozen
-class Source:
-    """The files of one exercise, as its author wrote them. Those that are absent are ""."""
-
-    stem: str
-    solution: str
-    stub: str
-    visible: str
-    hidden: str
-    feedback: str
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def companions(stem: str) -> list[str]:
-    """Where an exercise's visible checks, hidden checks and feedback are, in a course's source."""
-    return [
-        f"checks/test_{stem}.py",
-        f"private/test_hidden_{stem}.py",
-        f"private/feedback_{stem}.py",
-    ]
-
-
-def read_source(path: Path) -> Source:
-    solution, stub = markers.split(read_text(path), str(path))
-    files = [path.parent / name for name in companions(path.stem)]
-    texts = [read_text(file) if file.exists() else "" for file in files]
-    try:
-        compile(solution, path.name, "exec", dont_inherit=True)
-        compile(stub, f"the stub of {path.name}", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        raise InputError(
-            f"Line {error.lineno} of {error.filename} is not valid Python: {error.msg}. "
-            "Markers must stand around whole statements."
-        ) from None
-    return Source(path.stem, solution, stub, *texts)
-
-
 def record(source: Source, seed: str | None = None) -> Exercise:
     """The exercise as students have it or, given a seed, with hidden checks and fresh cases."""
-    with _as_the_authors_fault(source.stem), redirect_stdout(io.StringIO()):
+    with _pointing_at_the_course(source.stem), redirect_stdout(io.StringIO()):
         visible, mistakes = (source.visible, []) if source.visible else _defaults(source)
-        feedback = vars(_module(source.feedback, f"feedback_{source.stem}"))
+        feedback = vars(as_module(source.feedback, f"feedback_{source.stem}"))
         _refuse_what_would_be_ignored(source, feedback)
         mistakes = [*feedback.get("MISTAKES", ()), *mistakes]
         texts = {False: visible, True: source.hidden}
         with Spies() as spies:
-            solution = _module(source.solution, source.stem)
+            solution = as_module(source.solution, source.stem)
             everything = [
                 (_record_check(name, check, hidden, solution, seed), check)
                 for hidden, text in texts.items()
@@ -101,9 +50,13 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         if source.hidden.strip() and not any(recorded.hidden for recorded, _ in everything):
             raise InputError(f"{companions(source.stem)[1]} has no checks. Write one with @check.")
         kept = [pair for pair in everything if seed is not None or not pair[0].hidden]
-        variants = _variants(source, kept, mistakes, complete=len(kept) == len(everything))
+        complete = len(kept) == len(everything)
         shown = [pair for pair in kept if not pair[0].hidden]
-        public = variants if shown == kept else _variants(source, shown, mistakes, complete=False)
+        public = Variants(source, shown, mistakes, complete and shown == kept)
+        variants = told = public.together()
+        if shown != kept:
+            variants = Variants(source, kept, mistakes, complete).together()
+        checks = (*public.by_check(), *(recorded for recorded, _ in kept if recorded.hidden))
         hints = feedback.get("HINTS", [])
         if isinstance(hints, str) or not all(isinstance(hint, str) for hint in hints):
             raise InputError(f"HINTS of {source.stem} must be a list of strings.")
@@ -116,11 +69,11 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         stub=digest(source.stub.encode()),
         visible_code=visible,
         hidden_code="" if seed is None else source.hidden,
-        checks=tuple(recorded for recorded, _ in kept),
+        checks=checks,
         hidden_points=sum(recorded.points for recorded, _ in everything if recorded.hidden),
         reasons={mistake.id: mistake.why for mistake in mistakes if mistake.id in named},
         variants=variants,
-        undisclosed=sorted(named.difference(*map(str.split, public))),
+        undisclosed=sorted(named.difference(*map(str.split, told))),
         allowed=sorted(spies.called),
     )
 
@@ -139,7 +92,7 @@ def _refuse_what_would_be_ignored(source: Source, feedback: Collection[str]) -> 
 
 
 @contextmanager
-def _as_the_authors_fault(stem: str) -> Iterator[None]:
+def _pointing_at_the_course(stem: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -154,15 +107,9 @@ def _as_the_authors_fault(stem: str) -> Iterator[None]:
         raise InputError(f"{(own or [stem])[-1]}: {text}") from None
 
 
-def _module(text: str, name: str) -> ModuleType:
-    module = sys.modules[f"{__name__}.{name}"] = ModuleType(f"{__name__}.{name}")
-    exec(compile(text, f"{name}.py", "exec", dont_inherit=True), vars(module))
-    return module
-
-
 def _defaults(source: Source) -> tuple[str, list[Mistake]]:
     """The checks and the mistakes for an exercise that is one estimator."""
-    classes = classes_in(_module(source.solution, source.stem), ReturnEstimator)
+    classes = classes_in(as_module(source.solution, source.stem), ReturnEstimator)
     found = {name: cls for name, cls in classes.items() if hasattr(cls, "learns")}
     if len(found) != 1:
         raise InputError(
@@ -173,12 +120,8 @@ def _defaults(source: Source) -> tuple[str, list[Mistake]]:
     ((name, estimator),) = found.items()
     shown: Collection[str] = ()  # an answer need take only the parameters that the stub shows
     with suppress(Exception):
-        shown = parameters(getattr(_module(source.stub, source.stem), name))
+        shown = parameters(getattr(as_module(source.stub, source.stem), name))
     return checks_for(name, estimator, shown), estimator_mistakes(estimator.learns)
-
-
-def _observe(check: Check, answer: ModuleType, case: Case) -> Plain:
-    return plain(check.observe(answer, **pickle.loads(pickle.dumps(case))))  # it may change a case
 
 
 def _record_check(
@@ -192,8 +135,8 @@ def _record_check(
                 f"A case of {name} must be a dict of plain Python numbers, strings, lists, tuples "
                 f"and dicts, but it is {case!r}. Build other objects inside the check."
             ) from None
-        expected = _observe(check, solution, case)
-        if not agree(_observe(check, solution, case), expected):
+        expected = observe(check, solution, case)
+        if not agree(observe(check, solution, case), expected):
             raise InputError(
                 f"{name} sees NaN, or different results on two runs, from the solution on {case}. "
                 "No answer could be sure to pass. Put any random seed in the case."
@@ -217,7 +160,7 @@ def _record_check(
         )
 
     def spare(case: Case) -> float | None:
-        return None if case in listed else round(fingerprint(_observe(check, solution, case)), 4)
+        return None if case in listed else round(fingerprint(observe(check, solution, case)), 4)
 
     fresh, pool = [], []
     if seed is None:
@@ -232,63 +175,7 @@ def _record_check(
         samples=samples,
         fresh=tuple(sample(case) for case in fresh if case not in listed),
         pool=pool,
+        tolerance=check.tolerance,
+        at_least=check.at_least,
+        seconds=check.seconds,
     )
-
-
-def _variants(
-    source: Source,
-    checks: Sequence[tuple[RecordedCheck, Check]],
-    mistakes: Sequence[Mistake],
-    complete: bool,
-) -> dict[str, list[float]]:
-    """The fingerprint of each set of mistakes, unless a smaller set behaves in the same way."""
-    cases = [(check, sample.case) for recorded, check in checks for sample in recorded.samples]
-    right = [sample.expected for recorded, _ in checks for sample in recorded.samples]
-    solution = _module(source.solution, source.stem)
-    ready = [check.flawed(solution, case) for check, case in cases]
-
-    def observed(chosen: Sequence[Mistake]) -> list[Plain] | None:
-        text = edited(source.solution, chosen)
-        if text is None:
-            return None
-        flaws = [mistake.flaw for mistake in chosen if mistake.flaw]
-        answer, flawed = solution, ready
-        if text != source.solution:
-            answer = _module(text, source.stem)
-            flawed = [check.flawed(answer, case) if flaws else None for check, case in cases]
-        return [
-            _or_raised(run, flaws) if run else _or_raised(_observe, check, answer, case)
-            for (check, case), run in zip(cases, flawed, strict=True)
-        ]
-
-    # Flaws rename the states, so they say nothing about an estimator that cares for their names.
-    flaws_apply = agree(observed([]), right)
-    useful = []
-    for mistake in mistakes:
-        if not agree(observed([mistake]), right):
-            useful += [mistake] * (flaws_apply or not mistake.flaw)
-        elif complete and not mistake.flaw:
-            raise InputError(
-                f"Mistake({mistake.id!r}) of {source.stem} passes every check, so it would earn "
-                f"full marks. Add a case on which it is wrong. Its edits: {mistake.edits}"
-            )
-
-    found: list[tuple[float, list[str]]] = [(fingerprint(right), [])]
-    for chosen in sets_of(useful):
-        results = observed(chosen)
-        if results is None or all(isinstance(result, Raised) for result in results):
-            continue
-        mark, ids = fingerprint(results), sorted(mistake.id for mistake in chosen)
-        same = [others for x, others in found if math.isclose(x, mark, abs_tol=TOLERANCE)]
-        if all(len(others) == len(ids) and others != ids for others in same):
-            found.append((mark, ids))
-    variants: dict[str, list[float]] = {}
-    for mark, ids in found[1:]:
-        variants.setdefault(" ".join(ids), []).append(round(mark, 7))
-    return variants
-
-
-def _or_raised(function: Callable[..., Any], *arguments: Any) -> Plain | Raised:
-    with suppress(Exception):
-        return function(*arguments)
-    return Raised("")

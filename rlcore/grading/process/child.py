@@ -20,7 +20,8 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from rlcore.grading.checks import Case, Check, checks_in
-from rlcore.grading.observations import NotPlain, plain
+from rlcore.grading.mistakes.repair import repair
+from rlcore.grading.observations import NotPlain, Plain, plain
 from rlcore.grading.process.borrowing import Spies
 from rlcore.grading.process.guards import Guards
 from rlcore.grading.process.tampering import planted
@@ -112,6 +113,13 @@ class Child:
     def explain(self, cases: Sequence[tuple[str, Case]]) -> None:
         for name, case in cases:
             self._reply(self._checks[name].working, self._answer, case)
+
+    def repair(
+        self, source: bytes, samples: Sequence[tuple[str, Case, Plain]], thorough: bool
+    ) -> None:
+        self._guards.send(
+            value=plain(repair(source, self._answer, self._checks, samples, thorough))
+        )
 
     def call(self, name: str, keywords: dict[str, Any]) -> None:
         self._reply(getattr(self._answer, name), **keywords)
