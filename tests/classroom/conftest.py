@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from rlcore.classroom.intake.answers import find_answers
-from rlcore.classroom.intake.recognition import Handout
+from rlcore.classroom.intake.recognition import Starters
 from rlcore.classroom.intake.submissions import open_class
 
 
@@ -27,12 +27,12 @@ def answers_in():
     """What is found for each student of a class, in a course of two exercises."""
 
     def find(path):
-        handout = Handout(
+        starters = Starters(
             {"ex1_td": b'"TD."\ndef td():\n    ...\n', "ex1_td_lambda": b"class L: ..."}
         )
         with open_class(path) as submissions:
             return {
-                str(s.student): find_answers(s.uploads, handout, handout.starters)
+                str(s.student): find_answers(s.uploads, starters, starters.starters)
                 for s in submissions
             }
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rlcore.classroom.intake.platforms import Student, canvas_labels, feedback_name, moodle_label
+from rlcore.classroom.intake.platforms import Student, canvas_tags, feedback_name, moodle_tag
 
 
 @pytest.mark.parametrize(
@@ -26,14 +26,14 @@ from rlcore.classroom.intake.platforms import Student, canvas_labels, feedback_n
     ],
 )
 def test_a_canvas_name_is_read(name, expected):
-    label = canvas_labels([name, "classmate_55_98001_ex.py"])[name]
-    student = label.student
-    assert (student.name, student.id, label.file_id, label.file_name, label.late) == expected
+    tag = canvas_tags([name, "classmate_55_98001_ex.py"])[name]
+    student = tag.student
+    assert (student.name, student.id, tag.file_id, tag.file_name, tag.late) == expected
 
 
 def test_a_class_in_which_every_name_ends_in_a_number_is_read():
-    labels = canvas_labels(["student_1_501_9001_ex.py", "student_2_502_9002_ex.py"])
-    assert [str(label.student) for label in labels.values()] == [
+    tags = canvas_tags(["student_1_501_9001_ex.py", "student_2_502_9002_ex.py"])
+    assert [str(tag.student) for tag in tags.values()] == [
         "student_1 (501)",
         "student_2 (502)",
     ]
@@ -43,8 +43,8 @@ def test_a_class_in_which_every_name_ends_in_a_number_is_read():
     ("ending", "file_name"), [("file", ""), ("file_", ""), ("file_ex03_td.py", "ex03_td.py")]
 )
 def test_each_style_of_moodle_name_is_read(ending, file_name):
-    label = moodle_label(f"Student A_4711_assignsubmission_{ending}")
-    assert (label.student, label.file_name) == (Student("Student A", "4711", "Moodle"), file_name)
+    tag = moodle_tag(f"Student A_4711_assignsubmission_{ending}")
+    assert (tag.student, tag.file_name) == (Student("Student A", "4711", "Moodle"), file_name)
 
 
 @pytest.mark.parametrize("name", ["student_a", "student_17", "2027", "._~a/b", "学生", ""])
@@ -72,5 +72,5 @@ def test_a_class_in_which_every_file_starts_with_a_number_is_read(files, classma
         for i, name in enumerate(["a", "a", "b"])
         for j, file in enumerate(files)
     }
-    labels = canvas_labels([*ids, *classmates])
-    assert {name: labels[name].student.id for name in ids} == ids
+    tags = canvas_tags([*ids, *classmates])
+    assert {name: tags[name].student.id for name in ids} == ids

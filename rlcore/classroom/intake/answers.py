@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 
 import attrs
 
 from rlcore.classroom.intake.archives import MB, File, Unpacker, Unreadable, outside_environments
-from rlcore.classroom.intake.notebooks import read_notebook
-from rlcore.classroom.intake.platforms import Label
-from rlcore.classroom.intake.recognition import Handout, content
+from rlcore.classroom.intake.assembly import assemble
+from rlcore.classroom.intake.notebooks import is_notebook, read_cells
+from rlcore.classroom.intake.platforms import Tag
+from rlcore.classroom.intake.recognition import Starters, content, original_name
 from rlcore.classroom.intake.submissions import Upload
 
 MAX_ANSWER_BYTES = 1 * MB
 MAX_NOTEBOOK_BYTES = 50 * MB  # plots are stored inside
 MAX_CANDIDATES = 200
+MAX_KEPT_FILES, MAX_KEPT_BYTES = 50, 100 * MB
 
 _TOO_MANY = f"more than the limit of {MAX_CANDIDATES} possible answers"
 _PYTHON = re.compile(r"\.py([- (][^.]*)?(\.txt)?$", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"\.ipynb\b", re.IGNORECASE)
 _CODE = re.compile(r"\.(py|rar|7z|tar|tgz)\b", re.IGNORECASE)
 _TEXT = re.compile(r"\.(py|txt)$|^[^.]*$", re.IGNORECASE)  # so not an editor's backup
-# What Canvas and browsers add to a name that is taken: "-2", "-" and a UUID, " (1)".
-_COPY_MARKS = re.compile(r"(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|-\d+| ?\(\d+\))+(?=\.)")
+_IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
 @attrs.frozen
@@ -34,7 +35,12 @@ class Answer:
 
     path: str
     source: bytes
-    label: Label  # of the upload that it came in
+    #: The student's own modules that it imports, by their paths from its folder.
+    helpers: Mapping[str, bytes] = attrs.Factory(dict)
+    #: It was made of a notebook's loose cells, which were never meant to run as one file.
+    loose: bool = False
+    #: Other cells of its notebook may belong to it, or some that were joined to it may not.
+    doubtful: bool = False
 
 
 @attrs.frozen
@@ -45,96 +51,182 @@ class Problem:
     review: bool = False
 
 
-def find_answers(
-    uploads: Iterable[Upload], handout: Handout, stems: Collection[str]
-) -> dict[str, Answer | Problem]:
-    """For each of `stems`, the one answer to grade, or the reason why there is none."""
-    try:
-        with ExitStack() as stack:
-            search = _Search(handout, stems)
-            unpacker = Unpacker(stack)
-            for upload in uploads:
+@attrs.frozen
+class Work:
+    """All that one student handed in."""
+
+    answers: dict[str, Answer | Problem]
+    #: By path, each file that is not simply an answer. None if it is too much to keep.
+    others: dict[str, bytes | None] = attrs.Factory(dict)
+    #: The given files of which the student's copy differs.
+    altered: list[str] = attrs.Factory(list)
+
+
+def read_work(uploads: Iterable[Upload], starters: Starters, stems: Collection[str]) -> Work:
+    """For each of `stems`, the one answer to grade or why there is none; and the other files."""
+    search = _Search(starters, stems)
+    with ExitStack() as stack:
+        unpacker = Unpacker(stack)
+        try:
+            for upload in sorted(uploads, key=lambda upload: upload.tag.file_id):
                 for file in outside_environments(unpacker.unpack(upload.files())):
-                    search.look_at(file, upload.label)
-    except Unreadable as error:
-        return dict.fromkeys(stems, Problem(f"refused: {error}", review=True))
-    return {stem: search.choose(stem) for stem in stems}
+                    search.look_at(file, upload.tag)
+        except Unreadable as error:
+            return Work(dict.fromkeys(stems, Problem(f"refused: {error}", review=True)))
+        answers = search.answers()
+        return Work(answers, search.others(answers), [g for g, x in search.altered.items() if x])
+
+
+def find_answers(
+    uploads: Iterable[Upload], starters: Starters, stems: Collection[str]
+) -> dict[str, Answer | Problem]:
+    return read_work(uploads, starters, stems).answers
+
+
+_Found = dict[str, list[tuple[Answer, Tag]]]
 
 
 @attrs.define
 class _Search:
     """The candidate answers seen so far in one submission, and the files left unexplained."""
 
-    handout: Handout
+    starters: Starters
     stems: Collection[str]
-    found: dict[str, list[Answer]] = attrs.Factory(lambda: defaultdict(list))
+    found: _Found = attrs.Factory(lambda: defaultdict(list))
+    #: Answers in Markdown or raw cells, which count only if there is no other.
+    in_text: _Found = attrs.Factory(lambda: defaultdict(list))
     #: Code under no exercise's name that defines what an exercise asks for.
     rivals: dict[str, list[Answer]] = attrs.Factory(lambda: defaultdict(list))
     #: The answers to other exercises that do so. It may be only a helper that was pasted in.
     also_in: dict[str, list[str]] = attrs.Factory(lambda: defaultdict(list))
-    unknown_code: list[str] = attrs.Factory(list)
-    other_files: list[str] = attrs.Factory(list)
+    unknown_code: list[Answer] = attrs.Factory(list)
+    modules: dict[str, bytes] = attrs.Factory(dict)  # by path
+    files: list[File] = attrs.Factory(list)
+    altered: dict[str, bool] = attrs.Factory(dict)
 
-    def look_at(self, file: File, label: Label) -> None:
-        stem = self.handout.exercise_of(file.name)
-        if self.handout.supplied(file.name):
+    def look_at(self, file: File, tag: Tag) -> None:
+        if self._is_given(file) or self.starters.supplied(file.name):
             return
-        if _NOTEBOOK.search(file.name):
-            self._look_in_notebook(file, label)
-        elif stem and _PYTHON.search(file.name):
-            if stem in self.stems:
-                self._add(stem, Answer(file.path, file.read(MAX_ANSWER_BYTES), label))
-        else:
-            code = stem or _CODE.search(file.name)
-            (self.unknown_code if code else self.other_files).append(file.path)
-            source = b""
-            if _TEXT.search(file.name):
-                with suppress(Unreadable):  # it may well be data, which costs nobody a mark
-                    source = file.read(MAX_ANSWER_BYTES)
-            self._add(None, Answer(file.path, source, label))
+        stem = self.starters.exercise_of(file.name)
+        named = stem and _PYTHON.search(file.name)
+        if named and stem not in self.stems:
+            with suppress(Unreadable):
+                self.modules[original_name(file.path)] = file.read(MAX_ANSWER_BYTES)
+            return
+        self.files.append(file)
+        data = b""
+        if named or _NOTEBOOK.search(file.name):
+            data = file.read(MAX_NOTEBOOK_BYTES)
+        elif _TEXT.search(file.name):
+            with suppress(Unreadable):  # it may well be data, which costs nobody a mark
+                data = file.read(MAX_NOTEBOOK_BYTES)
+        if _NOTEBOOK.search(file.name) or is_notebook(data):
+            self._look_in_notebook(file, data, tag)
+            return
+        answer = Answer(file.path, data if named or len(data) <= MAX_ANSWER_BYTES else b"")
+        if file.name.endswith(".py"):
+            self.modules[original_name(file.path)] = answer.source
+        if not named and (stem or _CODE.search(file.name)):
+            self.unknown_code.append(answer)
+        self._add(stem if named else None, answer, tag)
 
-    def _look_in_notebook(self, file: File, label: Label) -> None:
-        handout = self.handout
+    def _is_given(self, file: File) -> bool:
+        """Whether the file is a copy of a given one. If it differs, that is noted."""
+        if name := self.starters.given_as(file.path):
+            ours, self.altered[name] = self.starters.given[name], True
+            with suppress(Unreadable):
+                self.altered[name] = content(file.read(2 * len(ours) + MB)) != content(ours)
+            if self.altered[name]:
+                self.files.append(file)
+        return bool(name)
+
+    def _look_in_notebook(self, file: File, data: bytes, tag: Tag) -> None:
         try:
-            written, cells = read_notebook(file.read(MAX_NOTEBOOK_BYTES))
+            cells = read_cells(data)
         except ValueError:
-            self.unknown_code.append(f"{file.path} (a damaged notebook)")
+            self.unknown_code.append(Answer(f"{file.path} (a damaged notebook)", b""))
             return
-        if len(written) > MAX_CANDIDATES:
+        if sum(bool(cell.writes) for cell in cells) > MAX_CANDIDATES:
             raise Unreadable(_TOO_MANY)
-        parts = [(handout.exercise_of(name) or handout.filled_in(s), s) for name, s in written]
-        if (own := handout.exercise_of(file.name)) and not any(stem for stem, _ in parts):
-            parts.append((own, b"\n".join(cells)))
-        else:  # Beside a saved answer, a plain cell is only the student trying things out.
-            saved = {stem for stem, source in parts if stem and handout.is_work(stem, source)}
-            unsaved = [cell for cell in cells if saved.isdisjoint(handout.attempted_in(cell))]
-            parts += [(handout.filled_in(cell), cell) for cell in unsaved]
-        if not parts or not all(stem for stem, _ in parts):
-            self.unknown_code.append(file.path)
-        for stem, source in parts:
-            self._add(stem, Answer(file.path, source, label))
+        parts = assemble(cells, self.starters, self.starters.exercise_of(file.name))
+        if not any(stem for stem, *_ in parts):
+            self.unknown_code.append(Answer(file.path, b""))
+        for stem, cell, doubtful in parts:
+            answer = Answer(file.path, cell.source, loose=not cell.writes, doubtful=doubtful)
+            if cell.writes and cell.runs:
+                beside = file.path.removesuffix(file.name) + cell.writes
+                if self._is_given(written := File.of(beside, cell.source)):
+                    continue
+                if cell.writes.endswith(".py"):
+                    self.modules[beside] = cell.source
+                elif self.starters.questions_of(cell.writes):
+                    self.files.append(written)
+                    continue
+            if cell.runs:
+                self.unknown_code += [] if stem else [answer]
+                self._add(stem, answer, tag)
+            elif stem:
+                self.in_text[stem].append((attrs.evolve(answer, loose=True), tag))
+            else:
+                for other in self.starters.attempted_in(cell.source):
+                    self.also_in[other].append(file.path)
 
-    def _add(self, stem: str | None, answer: Answer) -> None:
+    def _add(self, stem: str | None, answer: Answer, tag: Tag) -> None:
         """Keep an answer to `stem`, or else code that may be an answer to any exercise."""
         if stem and len(answer.source) > MAX_ANSWER_BYTES:
-            raise Unreadable(f"{answer.path} holds an answer of over {MAX_ANSWER_BYTES // MB} MB")
+            limit = f"the limit of {MAX_ANSWER_BYTES // MB} MB"
+            raise Unreadable(f"{answer.path} holds an answer that is larger than {limit}")
         if stem and stem in self.stems:
-            self.found[stem].append(answer)
-        for other in self.handout.attempted_in(answer.source, besides=stem):
+            self.found[stem].append((answer, tag))
+        for other in self.starters.attempted_in(answer.source, besides=stem):
             if stem:
                 self.also_in[other].append(answer.path)
             else:
                 self.rivals[other].append(answer)
-        if sum(map(len, [*self.found.values(), *self.rivals.values()])) > MAX_CANDIDATES:
+        kept = sum(map(len, self.found.values())) + sum(map(len, self.rivals.values()))
+        if kept > MAX_CANDIDATES:
             raise Unreadable(_TOO_MANY)
 
-    def choose(self, stem: str) -> Answer | Problem:
-        worked, rivals = (
-            [answer for answer in answers if self.handout.is_work(stem, answer.source)]
-            for answers in (self.found[stem], self.rivals[stem])
-        )
+    def answers(self) -> dict[str, Answer | Problem]:
+        worked = {stem: self._worked(stem) for stem in self.stems}
+        imported = {s for some in worked.values() for a in some for s in a.helpers.values() if s}
+        unknown = [answer.path for answer in self.unknown_code if answer.source not in imported]
+        return {stem: self._choose(stem, some, unknown) for stem, some in worked.items()}
+
+    def _worked(self, stem: str) -> list[Answer]:
+        for found in (self.found[stem], self.in_text[stem]):
+            if worked := [x for x in found if self.starters.is_work(stem, x[0].source)]:
+                return [self._with_helpers(answer, stem) for answer in _not_superseded(worked)]
+        return []
+
+    def _with_helpers(self, answer: Answer, stem: str) -> Answer:
+        folder = answer.path[: answer.path.rfind("/") + 1]
+        beside = defaultdict(list)  # by the name that imports them: a module, or a package's files
+        for path in self.modules:
+            if path.startswith(folder) and (name := path[len(folder) :]) not in self.starters.given:
+                beside[name.partition("/")[0].removesuffix(".py")].append(name)
+        for taken in (stem, "rlcore"):
+            beside.pop(taken, None)
+        helpers, unread = {}, [answer.source]
+        while unread and beside:
+            for match in _IMPORT.finditer(content(unread.pop())):
+                for word in re.findall(rb"(?:^|,) *(\w+)", match[1] or match[2]):
+                    for name in beside.pop(word.decode(), []):
+                        helpers[name] = self.modules[folder + name]
+                        unread.append(helpers[name])
+        if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > 5 * MAX_ANSWER_BYTES:
+            helpers = {}  # a whole library: the failed import sends the answer to review
+        return attrs.evolve(answer, helpers=helpers)
+
+    def _choose(self, stem: str, worked: list[Answer], unknown: list[str]) -> Answer | Problem:
+        rivals = [
+            rival
+            for rival in self.rivals[stem]
+            if self.starters.is_work(stem, rival.source)
+            and not any(rival.source in answer.helpers.values() for answer in worked)
+        ]
         if worked:
-            distinct = {content(a.source): a for a in _not_superseded(worked)}
+            distinct = {content(answer.source): answer for answer in worked}
             for rival in rivals:
                 distinct.setdefault(content(rival.source), rival)
             if len(distinct) == 1:
@@ -142,26 +234,45 @@ class _Search:
             paths = _some(answer.path for answer in distinct.values())
             return Problem(f"{len(distinct)} different answers, in {paths}", review=True)
         cause = "missing"
-        for answer in self.found[stem]:
+        for answer, _ in self.found[stem]:
             cause = "untouched starter" if content(answer.source) else "empty file"
-        if places := [*(rival.path for rival in rivals), *self.also_in[stem], *self.unknown_code]:
+        if places := [*(rival.path for rival in rivals), *self.also_in[stem], *unknown]:
             return Problem(f"{cause}, but may be in {_some(places)}", review=True)
-        if not any(self.found.values()):
-            instead = f"only {_some(self.other_files)}" if self.other_files else "no answer"
+        if not any([*self.found.values(), *self.in_text.values()]):
+            instead = f"only {_some(f.path for f in self.files)}" if self.files else "no answer"
             return Problem(f"missing: {instead} was handed in", review=True)
         return Problem(cause)
 
+    def others(self, answers: Mapping[str, Answer | Problem]) -> dict[str, bytes | None]:
+        """The other files, as far as the limits allow. Those that a question expects come first."""
+        graded = {(a.path, a.source) for a in answers.values() if isinstance(a, Answer)}
+        others: dict[str, bytes | None] = {}
+        room = MAX_KEPT_BYTES
+        for file in sorted(self.files, key=lambda file: not self.starters.questions_of(file.name)):
+            if len(others) == MAX_KEPT_FILES:
+                others["and more"] = None
+                break
+            try:
+                data = file.read(room)
+            except Unreadable:
+                others[file.path] = None
+                continue
+            stem = self.starters.exercise_of(file.name)
+            if (file.path, data) not in graded and (not stem or self.starters.is_work(stem, data)):
+                others[file.path], room = data, room - len(data)
+        return others
 
-def _not_superseded(answers: list[Answer]) -> list[Answer]:
+
+def _not_superseded(found: list[tuple[Answer, Tag]]) -> list[Answer]:
     """Leave out each answer from a file of which the platform shows a later upload."""
 
-    def name(answer: Answer) -> str:
-        return _COPY_MARKS.sub("", answer.label.file_name.lower())
+    def name(tag: Tag) -> str:
+        return original_name(tag.file_name.lower())
 
     latest: dict[str, int] = defaultdict(int)
-    for answer in answers:
-        latest[name(answer)] = max(latest[name(answer)], answer.label.file_id)
-    return [answer for answer in answers if answer.label.file_id == latest[name(answer)]]
+    for _, tag in found:
+        latest[name(tag)] = max(latest[name(tag)], tag.file_id)
+    return [answer for answer, tag in found if tag.file_id == latest[name(tag)]]
 
 
 def _some(paths: Iterable[str]) -> str:

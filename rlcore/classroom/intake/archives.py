@@ -5,6 +5,7 @@ Nothing is ever extracted under a name that a student chose: a file is only read
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import tempfile
@@ -42,6 +43,10 @@ class File:
     path: str
     size: int
     open: Callable[[], IO[bytes]]
+
+    @classmethod
+    def of(cls, path: str, data: bytes) -> File:
+        return cls(path, len(data), partial(io.BytesIO, data))
 
     @property
     def name(self) -> str:

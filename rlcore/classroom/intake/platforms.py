@@ -32,7 +32,7 @@ class Student:
 
 
 @attrs.frozen
-class Label:
+class Tag:
     """What a platform's name for one file or folder says."""
 
     student: Student
@@ -41,15 +41,15 @@ class Label:
     late: bool = False
 
 
-def moodle_label(name: str) -> Label | None:
+def moodle_tag(name: str) -> Tag | None:
     """Read a name such as `Student A_4711_assignsubmission_file`."""
     match = _MOODLE.fullmatch(name)
     return (
-        Label(Student(match["name"], match["id"], "Moodle"), match["rest"] or "") if match else None
+        Tag(Student(match["name"], match["id"], "Moodle"), match["rest"] or "") if match else None
     )
 
 
-def canvas_labels(names: Collection[str]) -> dict[str, Label]:
+def canvas_tags(names: Collection[str]) -> dict[str, Tag]:
     """Read those of a class's file names that look like `studenta_1234_98765_ex03.py`.
 
     A student's name may end in a number and a file's may start with one, so a name can have
@@ -62,42 +62,40 @@ def canvas_labels(names: Collection[str]) -> dict[str, Label]:
     if any(certain):
         typical = statistics.median(filter(None, certain))
 
-        def distance(label: Label) -> float:
+        def distance(tag: Tag) -> float:
             """How many times too large or small its file id is. Up to twice is usual."""
-            return max(
-                2, (label.file_id or typical) / typical, typical / (label.file_id or typical)
-            )
+            return max(2, (tag.file_id or typical) / typical, typical / (tag.file_id or typical))
 
         choices.insert(0, {name: min(found, key=distance) for name, found in readings.items()})
 
-    def faults(labels: Mapping[str, Label]) -> tuple[int, bool]:
-        students = {label.student for label in labels.values()}
+    def oddities(tags: Mapping[str, Tag]) -> tuple[int, bool]:
+        students = {tag.student for tag in tags.values()}
         all_namesakes = len(students) > len({student.name for student in students}) == 1
-        return len(impossible(labels.values())), all_namesakes
+        return len(impossible(tags.values())), all_namesakes
 
-    return min(choices, key=faults)
+    return min(choices, key=oddities)
 
 
-def impossible(labels: Collection[Label]) -> set[Student]:
+def impossible(tags: Collection[Tag]) -> set[Student]:
     """The students whom Canvas cannot have named so.
 
     It gives each file an id of its own and each user one name, and renames a file uploaded again.
     """
-    file_ids = Counter(label.file_id for label in labels if label.file_id)
-    file_names = Counter((label.student, label.file_name) for label in labels)
-    user_ids = Counter(student.id for student in {label.student for label in labels})
+    file_ids = Counter(tag.file_id for tag in tags if tag.file_id)
+    file_names = Counter((tag.student, tag.file_name) for tag in tags)
+    user_ids = Counter(student.id for student in {tag.student for tag in tags})
     return {
-        label.student
-        for label in labels
-        if file_ids[label.file_id] > 1
-        or file_names[label.student, label.file_name] > 1
-        or user_ids[label.student.id] > 1
+        tag.student
+        for tag in tags
+        if file_ids[tag.file_id] > 1
+        or file_names[tag.student, tag.file_name] > 1
+        or user_ids[tag.student.id] > 1
     }
 
 
-def _canvas_readings(name: str) -> list[Label]:
-    def label(student: str, match: re.Match[str]) -> Label:
-        return Label(
+def _canvas_readings(name: str) -> list[Tag]:
+    def tag(student: str, match: re.Match[str]) -> Tag:
+        return Tag(
             Student(student, match["id"], "Canvas"),
             match["rest"] or match["typed"],
             int(match["file"] or 0),
@@ -105,9 +103,9 @@ def _canvas_readings(name: str) -> list[Label]:
         )
 
     if anonymous := _CANVAS_ANONYMOUS.fullmatch(name):
-        return [label("anon", anonymous)]
+        return [tag("anon", anonymous)]
     return [
-        label(name[:cut], match)
+        tag(name[:cut], match)
         for cut in range(len(name))
         if (match := _CANVAS_FROM_ID.fullmatch(name, cut)) and not name[:cut].endswith("_LATE")
     ]
@@ -126,3 +124,6 @@ def feedback_name(student: Student, file_id: int) -> str | None:
     if student.platform == "Canvas" and file_id:
         return f"{'student' if name.isdigit() else name}_{student.id}_{file_id}_feedback.html"
     return None
+
+
+Label = Tag

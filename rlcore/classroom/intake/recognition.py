@@ -10,13 +10,31 @@ from collections.abc import Mapping
 import attrs
 
 _DEFINITION = re.compile(rb"^(?:def|class) +(\w+)", re.MULTILINE)
+# What Canvas and browsers add to a name that is taken: "-2", "-" and a UUID, " (1)".
+_COPY_MARKS = re.compile(r"(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|-\d+| ?\(\d+\))+(?=\.)")
 
 
 @attrs.frozen
-class Handout:
+class Starters:
     """What students were given, by which their files are told apart."""
 
     starters: Mapping[str, bytes]  # by exercise
+    given: Mapping[str, bytes] = attrs.Factory(dict)  # the course's own files, by path
+    questions: Mapping[str, str] = attrs.Factory(dict)  # the file that each one expects
+
+    def given_as(self, path: str) -> str | None:
+        """The given file of which `path` is a copy, by its name."""
+        paths = f"/{path}", f"/{original_name(path)}"
+        fitting = (name for name in self.given if any(p.endswith(f"/{name}") for p in paths))
+        return max(fitting, key=len, default=None)
+
+    def questions_of(self, name: str) -> list[str]:
+        """The questions that expect a file of about this name, of whatever type."""
+        return [
+            stem
+            for stem, expected in self.questions.items()
+            if _words(expected.rsplit(".", 1)[0]) in _words(name)
+        ]
 
     def exercise_of(self, name: str) -> str | None:
         """The exercise whose name is part of a file's, in any case and with any separators."""
@@ -27,7 +45,7 @@ class Handout:
         """Whether a file is one that came with the exercises and is not to be answered."""
         stem = self.exercise_of(name)
         if stem is None:
-            return name.startswith("conftest")
+            return name.startswith("conftest") or name.endswith(".whl")
         record = name.endswith(".json") and ".ipynb" not in name.lower()
         return record or _words(name).startswith(_words(f"test_{stem}"))
 
@@ -49,6 +67,13 @@ class Handout:
             s for s in self.attempted_in(source) if _outline(self.starters[s]) <= _outline(source)
         ]
         return stems[0] if len(stems) == 1 else None
+
+
+Handout = Starters
+
+
+def original_name(name: str) -> str:
+    return _COPY_MARKS.sub("", name)
 
 
 def content(source: bytes) -> bytes:

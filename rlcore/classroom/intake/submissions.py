@@ -20,11 +20,11 @@ from rlcore.classroom.intake.archives import (
     zip_files,
 )
 from rlcore.classroom.intake.platforms import (
-    Label,
     Student,
-    canvas_labels,
+    Tag,
+    canvas_tags,
     impossible,
-    moodle_label,
+    moodle_tag,
 )
 from rlcore.errors import InputError
 
@@ -51,12 +51,12 @@ Item = File | Path | list[File]
 class Upload:
     """One of the files or folders that a student handed in."""
 
-    label: Label
+    tag: Tag
     item: Item
 
     def files(self) -> Iterable[File]:
         if isinstance(self.item, File):
-            return [attrs.evolve(self.item, path=self.label.file_name.lstrip("."))]
+            return [attrs.evolve(self.item, path=self.tag.file_name.lstrip("."))]
         return folder_files(self.item) if isinstance(self.item, Path) else self.item
 
 
@@ -69,11 +69,11 @@ class Submission:
 
     @property
     def late(self) -> bool:
-        return any(upload.label.late for upload in self.uploads)
+        return any(upload.tag.late for upload in self.uploads)
 
     @property
     def latest_file_id(self) -> int:
-        return max(upload.label.file_id for upload in self.uploads)
+        return max(upload.tag.file_id for upload in self.uploads)
 
 
 @contextmanager
@@ -97,7 +97,7 @@ def open_class(path: Path, ignore: Collection[Path] = ()) -> Iterator[list[Submi
 
 def _is_nobodys(name: str, is_folder: bool) -> bool:
     """Whether an item at the top is clutter. Here a leading dot may be part of a person's name."""
-    if name.startswith(".") and (is_folder or _WHOLE_HAND_IN.search(name) or moodle_label(name)):
+    if name.startswith(".") and (is_folder or _WHOLE_HAND_IN.search(name) or moodle_tag(name)):
         return bool(_TOOLS.fullmatch(name))
     return is_clutter(name)
 
@@ -125,19 +125,19 @@ def _zip_items(files: Iterable[File]) -> dict[str, Item]:
             items[top] = file
     if not items and len(folders) == 1:  # one student, or the class's folder zipped by hand?
         [(top, inside)] = folders.items()
-        if not moodle_label(top) and _is_a_class(inner := _zip_items(inside)):
+        if not moodle_tag(top) and _is_a_class(inner := _zip_items(inside)):
             return inner
     return {**items, **folders}
 
 
 def _is_a_class(items: dict[str, Item]) -> bool:
-    if canvas_labels(items) or any(map(moodle_label, items)):
+    if canvas_tags(items) or any(map(moodle_tag, items)):
         return True
     return len(items) > 1 and not any(name.lower().endswith(".py") for name in items)
 
 
 def _by_student(items: dict[str, Item]) -> list[Submission]:
-    canvas = canvas_labels([name for name, item in items.items() if isinstance(item, File)])
+    canvas = canvas_tags([name for name, item in items.items() if isinstance(item, File)])
     canvas, notices = _believable(canvas)
     stems = Counter(Path(name).stem if isinstance(items[name], File) else name for name in items)
     uploads: dict[Student, list[Upload]] = defaultdict(list)
@@ -145,28 +145,28 @@ def _by_student(items: dict[str, Item]) -> list[Submission]:
     for name in sorted(items, key=lambda name: (name.casefold(), name)):
         # A loose file such as student_a.zip is named after its student too.
         loose = isinstance(items[name], File) and stems[Path(name).stem] == 1
-        plain = Label(Student(Path(name).stem if loose else name), name)
-        label = moodle_label(name) or canvas.get(name) or plain
-        uploads[label.student].append(Upload(label, items[name]))
-        said[label.student] = notices.get(name, "")
+        untagged = Tag(Student(Path(name).stem if loose else name), name)
+        tag = moodle_tag(name) or canvas.get(name) or untagged
+        uploads[tag.student].append(Upload(tag, items[name]))
+        said[tag.student] = notices.get(name, "")
     return [Submission(student, theirs, said[student]) for student, theirs in uploads.items()]
 
 
-def _believable(labels: dict[str, Label]) -> tuple[dict[str, Label], dict[str, str]]:
-    """Those Canvas labels that can be believed, and a notice for each file that is in doubt.
+def _believable(tags: dict[str, Tag]) -> tuple[dict[str, Tag], dict[str, str]]:
+    """Those Canvas tags that can be believed, and a notice for each file that is in doubt.
 
     An instructor's own names, such as lab_7_1001_student_a.zip, can look like Canvas's. Then one
     "student" has most of the class's files, and believing it would merge real ones.
     """
     files: dict[Student, list[str]] = defaultdict(list)
-    for name in sorted(labels):
-        files[labels[name].student].append(name)
-    shares = Counter(label.student.name.casefold() for label in labels.values())
-    ruled_out = impossible(labels.values())
-    believed = dict(labels)
+    for name in sorted(tags):
+        files[tags[name].student].append(name)
+    shares = Counter(tag.student.name.casefold() for tag in tags.values())
+    ruled_out = impossible(tags.values())
+    believed = dict(tags)
     notices: dict[str, str] = {}
     for student, names in files.items():
-        most = student.name != "anon" and shares[student.name.casefold()] > len(labels) / 2
+        most = student.name != "anon" and shares[student.name.casefold()] > len(tags) / 2
         doubted = most and len(names) > 1
         if student in ruled_out or (doubted and all(map(_WHOLE_HAND_IN.search, names))):
             for name in names:
