@@ -1,10 +1,12 @@
-"""One number in a table: cut to size, and shaded by its value."""
+"""One number in a table: cut to size, and shaded by its value or by its eligibility."""
 
 from collections.abc import Callable, Iterable
 
 from rlcore.display import text
+from rlcore.display.lines import Line
+from rlcore.display.theme import ELIGIBLE, NEGATIVE, POSITIVE
 
-_NEGATIVE, _POSITIVE = (223, 216, 209), (195, 153, 111)  # oranges and blues, from pale to strong
+FAINTEST = 0.01  # a smaller trace is not shaded
 
 
 def fitted(x: float, columns: int) -> str:
@@ -13,23 +15,29 @@ def fitted(x: float, columns: int) -> str:
     >>> [fitted(x, 5) for x in (0, 0.5, -0.4321, 0.0001, -104.7, 2e9)]
     ['0', '0.5', '−0.43', '0.000', '−105', '2e9']
     """
-    forms = [text.number(x)]
-    forms += [f"{x:.{decimals}f}".replace("-", "−") for decimals in (3, 2, 1, 0)]
+    if len(usual := text.number(x)) <= columns:
+        return usual
+    forms = [f"{x:.{decimals}f}".replace("-", "−") for decimals in (3, 2, 1, 0)]
     forms += [text.number(x, digits) for digits in (2, 1)]
     return next((form for form in forms if len(form) <= columns), forms[-1])
 
 
-def shading(values: Iterable[float]) -> Callable[[str, float], str]:
+def shading(values: Iterable[float]) -> Callable[[Line, float], Line]:
     """A function that shades a cell by the sign of its value, and by its size among `values`."""
     largest = max(map(abs, values), default=0)
 
-    def shade(cell: str, x: float) -> str:
-        if not 0 < abs(x) <= largest:
+    def shade(cell: Line, x: float) -> Line:
+        if not 0 < abs(x) <= largest < float("inf"):
             return cell
-        shades = _POSITIVE if x > 0 else _NEGATIVE
-        return text.shaded(cell, shades[min(2, int(3 * abs(x) / largest))])
+        shades = POSITIVE if x > 0 else NEGATIVE
+        return shades[min(2, int(3 * (abs(x) / largest)))](cell)
 
     return shade
+
+
+def eligible(cell: Line, z: float) -> Line:
+    """The cell, shaded more strongly the nearer its trace is to 1."""
+    return ELIGIBLE[int(min(2, 3 * z))](cell) if z >= FAINTEST else cell
 
 
 def around(centre: int, room: int, size: int) -> range:

@@ -73,6 +73,17 @@ class ModelEnvironment(Environment):
         self._state = _NO_EPISODE if outcome.terminated or outcome.truncated else outcome.state
         return outcome
 
+    def outcomes(self, state: State, action: Action) -> Distribution:
+        """What `step` draws from: the move's transitions, checked, with equal outcomes merged."""
+        chances: dict[Outcome, float] = defaultdict(float)
+        for probability, outcome in self.transitions(state, action):
+            chances[outcome] += probability
+        try:
+            return Distribution(chances)
+        except ContractError as error:
+            call = f"{type(self).__name__}.transitions({state!r}, {action!r})"
+            raise ContractError(f"{call}: {error}") from None
+
     def _look_up(self, action: Action) -> Outcome | Distribution:
         """Ask the model about a move that has not been made before, and remember the answer."""
         name, state = type(self).__name__, self._state
@@ -85,13 +96,7 @@ class ModelEnvironment(Environment):
                 f"{name} has no action {action!r} in state {state!r}. "
                 f"Its actions there are {', '.join(map(repr, self.actions(state)))}."
             )
-        chances: dict[Outcome, float] = defaultdict(float)
-        for probability, outcome in self.transitions(state, action):
-            chances[outcome] += probability
-        try:
-            outcomes = Distribution(chances)
-        except ContractError as error:
-            raise ContractError(f"{name}.transitions({state!r}, {action!r}): {error}") from None
+        outcomes = self.outcomes(state, action)
         move = outcomes if outcomes.edges else outcomes.choices[0][0]
         self._moves.setdefault(state, {})[action] = move
         return move
