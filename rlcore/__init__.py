@@ -12,7 +12,9 @@ from rlcore.estimators.sarsa import ExpectedSarsa, NStepQLearning, NStepSarsa, O
 from rlcore.estimators.td import LambdaReturn, NStepTD, OffPolicyTD, PerDecisionTD
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.exact.values import (
+    expected_return,
     optimal_action_values,
+    optimal_return,
     optimal_values,
     reachable_states,
     true_action_values,
@@ -24,6 +26,7 @@ from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tables.aggregation import StateAggregation
 from rlcore.tables.lookup import ActionValues, StateValues
+from rlcore.tables.stored import load_table, save_table
 from rlcore.tables.traces import EligibilityTraces
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
@@ -72,9 +75,13 @@ __all__ = [
     "ValueTable",
     "Window",
     "WindyGridWorld",
+    "expected_return",
+    "load_table",
     "optimal_action_values",
+    "optimal_return",
     "optimal_values",
     "reachable_states",
+    "save_table",
     "true_action_values",
     "true_values",
 ]

@@ -71,6 +71,8 @@ class Environment(ABC):
     #: False promises that `reset` and `step` never touch `rng`. The learner then draws its own
     #: random numbers in blocks, which gives the same numbers sooner.
     uses_rng: bool = True
+    #: True says that states hold floats and hardly ever recur, so that no lookup table can learn.
+    continuous: bool = False
 
     @abstractmethod
     def actions(self, state: State) -> Sequence[Action]:

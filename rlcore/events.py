@@ -5,6 +5,7 @@ from typing import TypeAlias
 import attrs
 
 from rlcore.environment import Action, Outcome, State
+from rlcore.support.bridge import Pictured
 from rlcore.value_table import Key
 from rlcore.window import Window
 
@@ -34,7 +35,7 @@ class Step:
 
 
 @attrs.frozen
-class Update:
+class Update(Pictured):
     """The entry `key`, visited at time `tau`, moved from `old` to `new`, as read from the table.
 
     Unless the table has an update of its own, new = old + α · weight · (target − old).

@@ -9,14 +9,14 @@ from typing import Any
 
 import attrs
 
-from rlcore.environment import Action, Environment, State, hashable
+from rlcore.environment import Action, Environment, Outcome, State, hashable
 from rlcore.events import EpisodeEnd, Event, Step, Update
 from rlcore.pending import Pending
 from rlcore.policy import Policy, check_coverage
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
 from rlcore.support.draws import Draws
-from rlcore.value_table import ValueTable
+from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window
 
 
@@ -74,8 +74,11 @@ class NStepLearner:
         pending.add_action(action, b)
         for t in count():
             outcome = env.step(action, rng)
-            loop_errors.check_step(env, outcome, episode, t, max_steps, n)
+            if not isinstance(outcome, Outcome):
+                raise loop_errors.not_an_outcome(env, outcome)
             over = outcome.terminated or outcome.truncated or t + 1 == max_steps
+            if over or t + 1 == loop_errors.STEP_LIMIT:
+                loop_errors.check_ending(episode, outcome, max_steps, min(t + 1, n) if over else 0)
             total_reward += outcome.reward
             pending.add_outcome(outcome)
             if report:
@@ -86,29 +89,26 @@ class NStepLearner:
                 action, b = pick(state, next(uniform))
                 pending.add_action(action, b)
 
-            while len(pending) == n or (over and pending):  # An update is due, or the flush.
-                update = self._learn(episode, pending.pop_window(), report)
-                if update:
-                    yield update
+            while pending.waiting == n or (over and pending.waiting):  # due, or the flush
+                window = pending.pop_window()
+                key, target, weight, old, new = self._learn(window)
+                if report:
+                    yield Update(episode, window.tau, key, window, target, weight, old, new)
             if over:
                 break
         yield EpisodeEnd(episode, total_reward, t + 1)
 
-    def _learn(self, episode: int, window: Window, report: bool) -> Update | None:
+    def _learn(self, window: Window) -> tuple[Key, float, float, float, float]:
         """Move the estimate for the window's first visit toward the estimator's target."""
-        values, estimator = self.values, self.estimator
-        key = window.key(values.holds)
+        values, estimator, state = self.values, self.estimator, window.states[0]
+        key = (state, window.actions[0]) if values.holds == "Q" else state
         target, weight = estimator.estimate(window, values), estimator.weight(window)
         old = values[key]
         if loop_errors.is_finite_error(old, target, weight):
             values.learn(key, target, self.alpha, weight, window)
             if isfinite(new := values[key]):
-                return (
-                    Update(episode, window.tau, key, window, target, weight, old, new)
-                    if report
-                    else None
-                )
-        raise loop_errors.bad_update(episode, key, window, values, target, weight)
+                return key, target, weight, old, new
+        raise loop_errors.bad_update(self.episodes_begun - 1, key, window, values, target, weight)
 
     def _pick_off_policy(self, state: State, u: float) -> tuple[Action, float]:
         check_coverage(self.policy, self.pi, state)

@@ -17,10 +17,8 @@ class Pending:
         self.actions: list[Action] = []
         self.behavior_probs: list[float] = []
         self.rewards: list[float] = []
-
-    def __len__(self) -> int:
-        """How many visits are waiting."""
-        return len(self.rewards)
+        #: How many visits are waiting.
+        self.waiting = 0
 
     def add_action(self, action: Action, b: float) -> None:
         """Store A_t, and the probability b(A_t|S_t) with which it was drawn."""
@@ -32,6 +30,7 @@ class Pending:
         self.rewards.append(outcome.reward)
         self.states.append(outcome.state)
         self.terminated = outcome.terminated
+        self.waiting += 1
 
     def pop_window(self) -> Window:
         """The window of the oldest visit, which then waits no more."""
@@ -40,18 +39,19 @@ class Pending:
             ratios = (1.0,) * len(actions)
         else:
             ratios = importance_ratios(self.pi, states, actions, probs)
-        window = Window.unchecked(
-            tau=self.tau,
-            states=tuple(states),
-            actions=tuple(actions),
-            rewards=tuple(self.rewards),
-            gamma=self.gamma,
-            terminated=self.terminated,
-            target_policy=self.pi,
-            behavior_probs=tuple(probs),
-            ratios=ratios,
-            env=self.env,
-        )
+        fields = {
+            "tau": self.tau,
+            "states": tuple(states),
+            "actions": tuple(actions),
+            "rewards": tuple(self.rewards),
+            "gamma": self.gamma,
+            "terminated": self.terminated,
+            "target_policy": self.pi,
+            "behavior_probs": tuple(probs),
+            "ratios": ratios,
+            "env": self.env,
+        }
         del states[0], actions[0], probs[0], self.rewards[0]
         self.tau += 1
-        return window
+        self.waiting -= 1
+        return Window.unchecked(fields)

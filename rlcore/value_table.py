@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
+from rlcore.support.bridge import Pictured
 from rlcore.window import Window
 
 #: A state for a V table, and a (state, action) pair for a Q table.
@@ -19,7 +20,7 @@ def moved(old: float, target: float, alpha: float, weight: float) -> float:
     return float(old + alpha * weight * (target - old))
 
 
-class ValueTable(ABC):
+class ValueTable(Pictured, ABC):
     """Estimates, read and written as `V[state]` or `Q[state, action]`.
 
     Say which with `holds = "V"` or `holds = "Q"`. A table that groups states does so inside: its

@@ -10,6 +10,7 @@ import attrs
 from rlcore.environment import Action, Environment, State
 from rlcore.errors import InputError
 from rlcore.policy import Policy
+from rlcore.support.bridge import Pictured
 
 
 class _NoPolicy(Policy):
@@ -21,6 +22,7 @@ class _NoPolicy(Policy):
 
 
 _NO_POLICY = _NoPolicy()
+_new, _set = object.__new__, object.__setattr__
 
 
 def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
@@ -28,7 +30,7 @@ def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Window:
+class Window(Pictured):
     """All that has been seen from time τ up to the horizon h = min(τ + n, T).
 
     Index 0 is time τ: `actions[k]` was taken in `states[k]` and earned `rewards[k]`.
@@ -71,11 +73,11 @@ class Window:
             return tuple(self.target_policy.probabilities(state))
         return self.env.actions(state)
 
-    @classmethod
-    def unchecked(cls, env: Environment | None = None, **fields: Any) -> Window:
+    @staticmethod
+    def unchecked(fields: dict[str, Any]) -> Window:
         """A window of every field, taken on trust: the loop has no time to check each step's."""
-        window, fields["env"] = object.__new__(cls), env
-        object.__setattr__(window, "__dict__", fields)
+        window = _new(Window)
+        _set(window, "__dict__", fields)
         return window
 
     def __attrs_post_init__(self) -> None:
@@ -102,7 +104,7 @@ class Window:
                 ratios = importance_ratios(
                     self.target_policy, self.states, self.actions, self.behavior_probs
                 )
-            object.__setattr__(self, "ratios", ratios)
+            _set(self, "ratios", ratios)
 
 
 def importance_ratios(
@@ -125,13 +127,16 @@ def snapshot(
     ratios: tuple[Any, ...] | None,
 ) -> Window:
     return Window.unchecked(
-        tau=tau,
-        states=tuple(states),
-        actions=tuple(actions),
-        rewards=tuple(rewards),
-        gamma=gamma,
-        terminated=terminated,
-        target_policy=pi,
-        behavior_probs=tuple(behavior_probs),
-        ratios=ratios or (1.0,) * len(actions),
+        {
+            "tau": tau,
+            "states": tuple(states),
+            "actions": tuple(actions),
+            "rewards": tuple(rewards),
+            "gamma": gamma,
+            "terminated": terminated,
+            "target_policy": pi,
+            "behavior_probs": tuple(behavior_probs),
+            "ratios": ratios or (1.0,) * len(actions),
+            "env": None,
+        }
     )

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+import rlcore
 from rlcore import (
     ActionValues,
     CliffWalking,
@@ -189,3 +190,52 @@ def test_a_policy_with_an_unknown_action_is_named():
 def test_importing_rlcore_loads_neither_numpy_nor_gymnasium():
     code = "import sys, rlcore; assert not {'numpy', 'gymnasium'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+class RareStart(rlcore.Environment):
+    def actions(self, state):
+        return ["go"]
+
+    def states(self):
+        return ["usual", "rare", "never"]
+
+    def reset(self, rng):
+        return "rare" if rng.random() < 3e-5 else "usual"
+
+    def step(self, action, rng):
+        return rlcore.Outcome("end", 1, terminated=True)
+
+    def transitions(self, state, action):
+        return [(1, rlcore.Outcome("end", 1 + 99 * (state == "rare"), terminated=True))]
+
+
+def test_a_rare_start_can_be_reached():
+    assert rlcore.reachable_states(RareStart()) == ["usual", "rare"]
+
+
+def test_an_exact_return_needs_the_chance_of_each_start():
+    class Declared(RareStart):
+        def starts(self):
+            return {"usual": 1 - 3e-5, "rare": 3e-5}
+
+    with pytest.raises(rlcore.InputError, match=r"starts\(\)"):
+        rlcore.optimal_return(RareStart())
+    assert rlcore.optimal_return(Declared()) == pytest.approx(1 + 99 * 3e-5, rel=1e-12)
+
+
+def test_a_loop_that_the_policy_never_enters_does_not_cost_the_other_states_their_values():
+    env = rlcore.RandomWalk(5)
+    moves = {1: "right", 2: "left", 3: "right", 4: "right", 5: "right"}
+    policy = rlcore.FixedPolicy({state: {action: 1} for state, action in moves.items()})
+    assert rlcore.true_values(env, policy) == {3: 1, 4: 1, 5: 1}
+    assert rlcore.expected_return(env, policy, gamma=0.5) == 0.25
+    stuck = rlcore.FixedPolicy({s: {"right" if s == 1 else "left": 1} for s in moves})
+    with pytest.raises(rlcore.exact.NeverEnds):
+        rlcore.expected_return(env, stuck)
+
+
+def test_the_optimal_values_of_a_corridor_that_is_longer_than_the_sweeps_reach():
+    size, gamma = 4001, 0.9995
+    best = {s: max(0.5 * gamma ** (s - 1), gamma ** (size - s)) for s in range(1, size + 1)}
+    env = rlcore.RandomWalk(size, left_reward=0.5)
+    assert rlcore.optimal_values(env, gamma) == pytest.approx(best, rel=1e-9)

@@ -17,13 +17,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rlcore.exact.dissection import blocks
 from rlcore.exact.model import Move
 
 Matrix: TypeAlias = NDArray[np.float64]
 
 #: A state is eliminated on its own if (ways in) × (ways out) is at most this.
 FEW = 16
-BLOCK = 128
 
 
 def solve(chain: Mapping[int, Move], gamma: float) -> dict[int, float]:
@@ -81,21 +81,26 @@ class _Equations:
     def solve_in_blocks(self) -> dict[int, float]:
         """The values of the states that are left.
 
-        States are numbered outward from the start. So, taken from the highest down, the eliminated
-        ones have a narrow *front*: the states next to them, whose equations have been changed.
+        Eliminating a block changes the equations of its *front*, the states left next to it.
+        Those changes wait, as a matrix, for the first block that holds a state of that front.
         """
-        order, eliminated = sorted(self.onward, reverse=True), []
-        front: list[int] = []
-        changes = np.zeros((0, 2))
-        for block in (order[i : i + BLOCK] for i in range(0, len(order), BLOCK)):
-            near = set(front).union(*[self.sources[s].union(self.onward[s]) for s in block])
-            states = block + sorted(s for s in near if s < block[-1])
-            place = {s: index for index, s in enumerate(states)}
+        neighbours = {s: self.sources[s].union(row) for s, row in self.onward.items()}
+        order = list(blocks(neighbours))
+        turn = {s: index for index, block in enumerate(order) for s in block}
+        waiting: dict[int, list[tuple[list[int], Matrix]]] = {}
+        eliminated = []
+        for index, block in enumerate(order):
+            earlier = waiting.pop(index, [])
+            near = set[int]().union(*map(neighbours.pop, block), *[old for old, _ in earlier])
+            front = sorted(s for s in near if turn[s] > index)
+            place = {s: k for k, s in enumerate(block + front)}
             system = self._assemble(block, place)
-            old = [place[s] for s in front]
-            system[np.ix_(old, [*old, -2, -1])] += changes
-            front = states[len(block) :]
+            for old, changes in earlier:
+                rows = [place[s] for s in old]
+                system[np.ix_(rows, [*rows, -2, -1])] += changes
             solved, changes = _eliminate(system, len(block))
+            if front:
+                waiting.setdefault(min(map(turn.__getitem__, front)), []).append((front, changes))
             eliminated.append((block, front, solved))
         values: dict[int, float] = {}
         for block, front, solved in reversed(eliminated):
@@ -112,7 +117,7 @@ class _Equations:
             for t in self.onward[s].keys() & place.keys():
                 row[place[t]] = self.onward[s][t]
             for source in self.sources[s]:
-                if source < block[-1]:
+                if place.get(source, 0) >= len(block):
                     column[place[source]] = self.onward[source][s]
         return system
 

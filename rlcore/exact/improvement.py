@@ -1,8 +1,10 @@
 """The improvement step of policy iteration, for all states at once."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rlcore.exact.model import Move
 
@@ -17,14 +19,14 @@ class Improver:
     """Finds better policies among `options`, the moves that are open in each state."""
 
     def __init__(self, options: Mapping[int, Sequence[Move]], gamma: float) -> None:
-        self.options = options
+        self.options, self.gamma = options, gamma
         self.moves = [move for moves in options.values() for move in moves]
         counts = [len(moves) for moves in options.values()]
         self.state_of = np.repeat(np.arange(len(options)), counts)
         self.first_of = np.cumsum([0, *counts[:-1]])
         self.reward = np.array([move.reward for move in self.moves])
         # The entries of γ P: from which move, to which state, with what probability.
-        place = {s: index for index, s in enumerate(options)}
+        place = self.place = {s: index for index, s in enumerate(options)}
         self.rows = np.repeat(np.arange(len(self.moves)), [len(m.onward) for m in self.moves])
         self.columns = np.array([place[t] for m in self.moves for t in m.onward], dtype=int)
         self.entries = gamma * np.array([p for m in self.moves for p in m.onward.values()])
@@ -48,4 +50,30 @@ class Improver:
             switches = np.flatnonzero((q == best[self.state_of]) & behind[self.state_of])
             taken[self.state_of[switches]] = switches
             v = q[taken]
+        else:
+            self._spread(v.tolist(), taken, self.state_of[switches].tolist())
         return {s: self.moves[index] for s, index in zip(self.options, taken, strict=True)}
+
+    def _spread(self, v: list[float], taken: NDArray[np.intp], improved: list[int]) -> None:
+        """Pass the latest gains back, the highest values first, as far as they go.
+
+        A sweep carries news by only one state, which would take too long on a long corridor.
+        """
+        order = np.argsort(self.columns, kind="stable")
+        ways_in = self.rows[order].tolist()
+        first = np.searchsorted(self.columns[order], np.arange(len(v) + 1)).tolist()
+        queue, done = sorted((-v[s], s) for s in improved), set()
+        while queue:
+            _, t = heapq.heappop(queue)
+            if t in done:
+                continue
+            done.add(t)
+            for index in ways_in[first[t] : first[t + 1]]:
+                s, move = int(self.state_of[index]), self.moves[index]
+                ahead = [self.gamma * p * v[self.place[u]] for u, p in move.onward.items()]
+                terms = [move.reward, *ahead]
+                if s not in done and sum(terms) - v[s] > MARGIN * (
+                    abs(v[s]) + sum(map(abs, terms))
+                ):
+                    v[s], taken[s] = sum(terms), index
+                    heapq.heappush(queue, (-v[s], s))

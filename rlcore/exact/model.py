@@ -8,9 +8,11 @@ from typing import NamedTuple
 from rlcore.environment import Action, Environment, Outcome, State, hashable
 from rlcore.errors import ContractError, InputError
 from rlcore.support.distribution import TOLERANCE
+from rlcore.support.draws import Draws
 
-#: The search for start states stops after this many resets in a row have found no new state.
-PATIENCE = 1000
+#: Where `starts()` is not written, start states are found by resetting: a few times if `reset`
+#: draws nothing, and else in rounds of RESETS, up to ROUNDS of them while listed states are unmet.
+FEW_RESETS, RESETS, ROUNDS = 20, 2_000, 250
 
 
 class Move(NamedTuple):
@@ -39,12 +41,14 @@ class Model:
         self.moves: list[dict[Action, Move]] = []
         self._listed = dict.fromkeys(env.states() if env.has_model else ())
         self._endings: set[State] = set()
+        self._sure_moves: dict[tuple[float, int], Move] = {}
         if not self._listed:
             raise InputError(
                 f"{type(env).__name__} has no model, so its exact values are unknown. "
                 "They need the methods states() and transitions(state, action)."
             )
-        self._explore_from_starts()
+        #: The probability of each start state. Empty if it is not known.
+        self.starts = self._explore_from_starts(thorough=reachable_only)
         self.reachable = len(self.states)
         for state in () if reachable_only else self._listed:
             if state not in self.numbers and state not in self._endings and len(env.actions(state)):
@@ -54,15 +58,34 @@ class Model:
         """The states in the order of `env.states()`."""
         return [state for state in self._listed if state in self.numbers]
 
-    def _explore_from_starts(self) -> None:
-        """A model does not say where episodes begin, so reset a copy until nothing is new."""
-        from numpy.random import default_rng
-
-        env, rng, stale = copy.deepcopy(self.env), default_rng(0), 0
-        while stale < (PATIENCE if env.uses_rng else 1):
-            start = hashable(env.reset(rng))
-            stale = stale + 1 if start in self.numbers else 0
+    def _explore_from_starts(self, thorough: bool) -> dict[State, float]:
+        """Explore from every start. Give each one's probability, or {} if those are not known."""
+        env, rng = copy.deepcopy(self.env), Draws(0).rng
+        untouched = rng.bit_generator.state
+        seen = {hashable(env.reset(rng))}
+        given = env.starts() if callable(env.starts) else {}  # a user's list may have that name
+        declared = {state: p for state, p in given.items() if p}
+        if not declared:
+            random = rng.bit_generator.state != untouched
+            seen |= {hashable(env.reset(rng)) for _ in range(RESETS if random else FEW_RESETS)}
+            declared = dict.fromkeys(seen, 1.0) if len(seen) == 1 and not random else {}
+        elif not seen <= declared.keys() or abs(sum(declared.values()) - 1) > TOLERANCE:
+            raise ContractError(
+                f"{type(env).__name__}.starts() must give probabilities that total 1, for every "
+                f"state that reset() gives, such as {seen.pop()!r}. It gave {declared}."
+            )
+        for start in declared or [state for state in self._listed if state in seen] + list(seen):
             self._explore(start)
+        # A listed state that has not been met may yet be a rare start.
+        for _ in range(ROUNDS if thorough and not declared else 0):
+            if len(self.states) + len(self._endings & self._listed.keys()) >= len(self._listed):
+                break
+            for start in [env.reset(rng) for _ in range(RESETS)]:
+                if start not in self.numbers:
+                    self._explore(start)
+                    seen.add(start)
+        self.start_numbers = [self.numbers[start] for start in declared or seen]
+        return declared
 
     def _explore(self, start: State) -> None:
         self._number(start)
@@ -98,7 +121,10 @@ class Model:
             else:
                 number = self._number(outcome.state)
                 onward[number] = onward.get(number, 0.0) + p
-        return Move(reward, end, onward)
+        move = Move(reward, end, onward)
+        if not end and list(onward.values()) == [1.0]:  # A grid has many alike: keep just one.
+            return self._sure_moves.setdefault((reward, number), move)
+        return move
 
 
 def outcomes(env: Environment, state: State, action: Action) -> list[tuple[float, Outcome]]:

@@ -1,8 +1,8 @@
-"""Exact values, for any environment with a model: the answers that learning should approach.
+"""The exact values of a policy, and the optimal ones.
 
 Each function gives a dict in the order of `env.states()`, without the terminal states. At γ = 1 a
-value needs episodes that end. If they may not end from a state that can be reached, that is an
-InputError; a state that can be neither reached nor left, such as a walled-in cell, is left out.
+value needs episodes that end. If they may not end from a state that the policy reaches, that is
+NeverEnds. Other such states, like a loop that the policy never enters, are left out.
 """
 
 from __future__ import annotations
@@ -15,6 +15,10 @@ from rlcore.errors import ContractError, InputError
 from rlcore.exact.model import Model, Move
 from rlcore.policy import Policy, distribution
 from rlcore.support import validation
+
+
+class NeverEnds(InputError):
+    """At γ = 1, an episode that may go on for ever has no return."""
 
 
 def true_values(env: Environment, policy: Policy, gamma: float = 1.0) -> dict[State, float]:
@@ -56,9 +60,36 @@ def optimal_action_values(
     return _by_action(model, _best_values(model, gamma), gamma)
 
 
+def expected_return(env: Environment, policy: Policy, gamma: float = 1.0) -> float:
+    """What an episode under `policy` is worth on average: v_π over the start states.
+
+    >>> from rlcore import RandomWalk, UniformPolicy
+    >>> env = RandomWalk(3, left_reward=0)
+    >>> expected_return(env, UniformPolicy(env))
+    0.5
+    """
+    model = Model(env)
+    return _from_the_start(model, _policy_values(model, policy, gamma))
+
+
+def optimal_return(env: Environment, gamma: float = 1.0) -> float:
+    """The most that an episode can be worth on average: v* over the start states."""
+    model = Model(env)
+    return _from_the_start(model, _best_values(model, gamma))
+
+
 def reachable_states(env: Environment) -> list[State]:
     """The non-terminal states that an episode can visit, under some policy."""
     return Model(env, reachable_only=True).in_order()
+
+
+def _from_the_start(model: Model, v: Mapping[int, float]) -> float:
+    if not model.starts:
+        raise InputError(
+            f"{type(model.env).__name__} starts at random, so an exact return needs the chance of "
+            "each start. Give it the method starts()."
+        )
+    return math.fsum(p * v[model.numbers[state]] for state, p in model.starts.items())
 
 
 def _by_state(model: Model, v: Mapping[int, float]) -> dict[State, float]:
@@ -87,8 +118,19 @@ def _policy_values(model: Model, policy: Policy, gamma: float) -> dict[int, floa
     chain = {s: _mix(model, policy, s) for s in range(len(model.states))}
     if validation.discount(gamma) == 1:
         options = {s: [move] for s, move in chain.items()}
-        chain = _sure_to_end(model, options, f"Under {type(policy).__name__}")
+        whose = f"Under {type(policy).__name__}"
+        chain = _sure_to_end(model, options, _visited(model, chain), whose)
     return _solve(chain, gamma)
+
+
+def _visited(model: Model, chain: Mapping[int, Move]) -> list[int]:
+    """The states that episodes which follow `chain` can visit."""
+    visited, met = list(model.start_numbers), set(model.start_numbers)
+    for s in visited:
+        new = chain[s].onward.keys() - met
+        visited += new
+        met |= new
+    return sorted(visited)
 
 
 def _mix(model: Model, policy: Policy, s: int) -> Move:
@@ -143,12 +185,14 @@ def _toward_the_end(options: Mapping[int, Iterable[Move]]) -> dict[int, Move]:
     return chosen
 
 
-def _sure_to_end(model: Model, options: Mapping[int, list[Move]], whose: str) -> dict[int, Move]:
-    """A move for each state, such that episodes end. States with no such move are left out."""
+def _sure_to_end(
+    model: Model, options: Mapping[int, list[Move]], needed: Iterable[int], whose: str
+) -> dict[int, Move]:
+    """A move for each state, such that episodes end. Only states not `needed` may have none."""
     while len(chosen := _toward_the_end(options)) < len(options):
-        for s in range(model.reachable):
+        for s in needed:
             if s not in chosen:
-                raise InputError(
+                raise NeverEnds(
                     f"{whose}, an episode in state {model.states[s]!r} never terminates, so at "
                     "gamma = 1 it has no value. Use a gamma below 1, or make sure that a terminal "
                     "state can be reached from there."
@@ -161,7 +205,7 @@ def _best_values(model: Model, gamma: float) -> dict[int, float]:
     """Policy iteration (section 4.3), from a policy whose episodes end."""
     options = {s: list(moves.values()) for s, moves in enumerate(model.moves)}
     if validation.discount(gamma) == 1:
-        chain = _sure_to_end(model, options, "Under every policy")
+        chain = _sure_to_end(model, options, range(model.reachable), "Under every policy")
         options = {s: [m for m in options[s] if m.onward.keys() <= chain.keys()] for s in chain}
     else:
         chain = {s: moves[0] for s, moves in options.items()} | _toward_the_end(options)

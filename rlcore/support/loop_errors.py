@@ -76,17 +76,12 @@ def overtaken(episode: int) -> RunError:
     )
 
 
-def check_step(
-    env: Environment, outcome: Any, episode: int, t: int, max_steps: int | None, n: float
-) -> None:
-    """Refuse a step that gave no Outcome, or that takes the episode past a limit."""
-    if not isinstance(outcome, Outcome):
-        raise ContractError(
-            f"{type(env).__name__}.step must return Outcome(state, reward, terminated=...), "
-            f"but it returned {outcome!r}."
-        )
-    if outcome.terminated or outcome.truncated or t + 1 == (max_steps or STEP_LIMIT):
-        check_ending(episode, outcome, max_steps, min(t + 1, n))
+def not_an_outcome(env: Environment, result: object) -> RunError:
+    """The error for a `step` that returned something else."""
+    return ContractError(
+        f"{type(env).__name__}.step must return Outcome(state, reward, terminated=...), "
+        f"but it returned {result!r}."
+    )
 
 
 def check_ending(episode: int, outcome: Outcome, max_steps: int | None, waiting: float) -> None:

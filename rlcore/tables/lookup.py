@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from rlcore.environment import Environment
-from rlcore.errors import ContractError
+from rlcore.errors import ContractError, InputError
 from rlcore.support import validation
 from rlcore.value_table import Key, ValueTable
 
@@ -19,6 +19,13 @@ class LookupTable(dict[Key, float], ValueTable):
     """
 
     def __init__(self, env: Environment, initial: float = 0.0) -> None:
+        if env.continuous:
+            raise InputError(
+                f"{type(self).__name__} has an entry for each state, but this world's states are "
+                "continuous, so none would be met twice. Use a table of features of your own "
+                "(--values FILE.py), such as tile coding. Or round a Gymnasium world's states, "
+                "with --set decimals=1 or GymEnvironment(env, decimals=1)."
+            )
         self.env = env
         self.initial = validation.finite("initial", initial)
         super().__init__(dict.fromkeys(listed_keys(env, self.holds), self.initial))

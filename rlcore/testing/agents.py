@@ -15,6 +15,7 @@ from rlcore.support.distribution import Distribution
 from rlcore.testing.environments import wander
 from rlcore.testing.rules import Rule
 from rlcore.value_table import Key, ValueTable
+from rlcore.window import Window
 
 MOST_STATES = 500
 
@@ -52,6 +53,12 @@ APART = Rule(
 OWN = Rule(
     "Each table has its own storage.",
     "the entries are kept in a class attribute or a global. Create them in __init__.",
+)
+
+
+LEARN = Rule(
+    "learn() moves the entry toward the target.",
+    "the error is old − target, or learn() returns the new value in place of storing it.",
 )
 
 
@@ -106,11 +113,15 @@ def check_table(original: ValueTable, env: Environment) -> None:
             raise QUIET.broken(table, f"values[{key!r}] read {before[key]}, and then {found}.")
 
     first = keys[0]
+    if table.has_own_update:
+        _check_learning(original, keys[:20], env)
     write(first, before[first] + 1)
     if read(first, original) != before[first]:
         write(first, before[first])  # which is also to put the original right
         raise OWN.broken(table, f"writing values[{first!r}] in a copy changed the original.")
 
+    if table.has_own_update:  # Entries may then overlap in any way, as features do.
+        return write_and_check(first, 1.25)
     for index, key in enumerate(keys):
         write_and_check(key, (index + 1.25) * (-1) ** index)
     after = [[read(key) for key in row] for row in rows]
@@ -123,3 +134,26 @@ def check_table(original: ValueTable, env: Environment) -> None:
         raise APART.broken(
             table, f"{len(after)} states were given different values, but read alike."
         )
+
+
+def _check_learning(original: ValueTable, keys: list[Key], env: Environment) -> None:
+    """Give a copy of the table the last step of an episode, from each of `keys`."""
+    for key in keys:
+        table = copy.deepcopy(original)
+        state, action = key if table.holds == "Q" else (key, env.actions(key)[0])
+        old = table[key]
+        window = Window(
+            states=[state] * 2,
+            actions=[action],
+            rewards=[old + 1],
+            gamma=1,
+            terminated=True,
+            env=env,
+        )
+        call = f"learn({key!r}, target={old + 1:g}, alpha=0.01)"
+        LEARN.call(table, "begin_episode()", table.begin_episode)
+        LEARN.call(table, call, table.learn, key, old + 1, 0.01, 1.0, window)
+        if original[key] != old:
+            raise OWN.broken(table, f"{call} on a copy changed the original.")
+        if not table[key] > old:
+            raise LEARN.broken(table, f"{call} took the entry from {old:g} to {table[key]:g}.")
