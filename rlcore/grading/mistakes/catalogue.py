@@ -30,6 +30,8 @@ CATALOGUE = {
     "being updated, so it should be discounted least.",
     "reward-index-shift": "The rewards sit one step early or late. The first one in the return "
     "is the reward for leaving the state being updated.",
+    "counts-from-episode-start": "The result depends on how far into the episode the window lies. "
+    "Steps are counted from the window's own start, so its first reward always has the power 0.",
     "last-reward-dropped": "The sum stops one reward short. An n-step return holds n rewards, and "
     "the last is often the only one that pays.",
     "bootstrap-from-terminal": "The terminal state's entry in the table is added, but nothing "

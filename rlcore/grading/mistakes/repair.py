@@ -1,7 +1,224 @@
-"""Search for small changes that make an answer pass."""
+"""Search for small changes that make an answer pass. This runs in the student's process.
 
+Only the lines are reported, never the changes. It is given only the listed cases, which are public.
+"""
+
+from __future__ import annotations
+
+import ast
+import io
+import operator
+import pickle
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, redirect_stdout, suppress
+from importlib.util import decode_source
+from time import process_time
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from rlcore.grading.mistakes import changes
+from rlcore.grading.mistakes.changes import Change, expression
+from rlcore.grading.mistakes.slips import LOOPS, SLIPS, moved_in, moved_out
+from rlcore.grading.observations import Plain, agree, plain
 
-def repair(source: bytes, answer: Any, checks: Any, samples: Any, thorough: bool) -> Any:
-    raise NotImplementedError("The search is being written.")
+#: Processor time for mending slips, and for the search after that.
+SLIP_SECONDS, SEARCH_SECONDS = 0.5, 0.8
+MOST_CHANGES = 3
+#: A changed answer that runs more lines than this on one case is taken to loop for ever.
+MOST_LINES, MOST_LINES_AT_FIRST = 200_000, 5_000
+
+#: How an answer does on one case. Better is greater.
+FAILS, WRONG, RIGHT = range(3)
+_FILENAME = "<changed answer>"
+
+
+def repair(
+    source: bytes,
+    answer: ModuleType,
+    checks: Mapping[str, Any],
+    samples: Sequence[tuple[str, dict[str, Any], Plain]],
+    thorough: bool,
+) -> Plain:
+    """Mend the slips in `answer`, and if `thorough`, look for changes that mend the rest.
+
+    `samples` has (a check's name, a case, what is expected), the smallest first. The result has
+    each slip's id and line, and the lines of the other changes if they pass every case.
+    """
+    text = decode_source(source)
+    search = _Search(text, answer, checks, samples)
+    with ExitStack() as kept, redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        marks, slips, deadline = search.marks([FAILS] * len(samples)) or [], [], _in(SLIP_SECONDS)
+        while marks and min(marks) < RIGHT and (found := search.slip(text, marks, deadline)):
+            name, change, marks = found
+            kept.enter_context(change.made())
+            slips.append([name, change.line])
+        if slips:
+            exec(search.code(), vars(answer))
+        wanted = thorough and marks and min(marks) < RIGHT
+        lines = search.lines(marks, _in(SEARCH_SECONDS), MOST_CHANGES) if wanted else []
+    return {"slips": slips, "lines": lines}
+
+
+def _in(seconds: float) -> float:
+    return process_time() + seconds
+
+
+class _Endless(BaseException):
+    """Not an Exception, so that the answer is unlikely to catch it."""
+
+
+class _Search:
+    def __init__(
+        self, text: str, answer: ModuleType, checks: Mapping[str, Any], samples: Sequence[Any]
+    ) -> None:
+        # Only definitions are run again. Whatever else the file does has been done once.
+        self.tree = ast.Module([node for node in ast.parse(text).body if _defines(node)], [])
+        self.names = dict(vars(answer))
+        self.samples = [(checks[name], pickle.dumps(case), due) for name, case, due in samples]
+        #: The lines that have run.
+        self.reached: set[int] = set()
+
+    def code(self) -> CodeType:
+        return compile(self.tree, _FILENAME, "exec", dont_inherit=True)
+
+    def marks(self, before: Sequence[int], first: Sequence[int] = ()) -> list[int] | None:
+        """How the tree now does on each case, unless that is worse than `before` on any, or no
+        better on any of the `first`."""
+        answer = ModuleType(self.names["__name__"])
+        vars(answer).update(self.names)
+        try:
+            exec(self.code(), vars(answer))
+        except Exception:
+            return None
+        if first and all(self._mark(answer, i, MOST_LINES_AT_FIRST) <= before[i] for i in first):
+            return None
+        marks = []
+        for i, old in enumerate(before):
+            marks.append(self._mark(answer, i, MOST_LINES))
+            if marks[-1] < old:
+                return None
+        return marks
+
+    def _mark(self, answer: ModuleType, index: int, room: int) -> int:
+        def count(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal room
+            if frame.f_code.co_filename != _FILENAME:
+                return None
+            self.reached.add(frame.f_lineno)
+            if (room := room - 1) < 0:
+                raise _Endless
+            return count
+
+        check, case, expected = self.samples[index]
+        tracer = sys.gettrace()
+        with suppress(Exception, _Endless, SystemExit):
+            try:
+                sys.settrace(count)
+                actual = check.observe(answer, **pickle.loads(case))
+            finally:
+                sys.settrace(tracer)
+            actual = plain(actual)
+            return RIGHT if agree(actual, expected) else FAILS if actual is None else WRONG
+        return FAILS
+
+    def _better(
+        self, candidates: Iterable[Change], marks: Sequence[int], deadline: float, probes: int
+    ) -> Iterator[tuple[Change, list[int]]]:
+        """The changes that do better on some case and worse on none."""
+        failing = [i for i, mark in enumerate(marks) if mark < RIGHT]
+        smallest = {id(self.samples[i][0]): i for i in reversed(failing)}  # of each check
+        first = sorted({*smallest.values(), *failing[1:probes]})[:probes]
+        for change in candidates:
+            if process_time() > deadline:
+                return
+            with change.made():
+                _locate(change)
+                after = self.marks(marks, first)
+            if after:
+                yield change, after
+
+    def slip(
+        self, text: str, marks: Sequence[int], deadline: float
+    ) -> tuple[str, Change, list[int]] | None:
+        """The slip whose repair gains most. One case alone could be luck."""
+        found = [
+            (name, change, after)
+            for name, slip in SLIPS.items()
+            for change, after in self._better(list(slip(self.tree, text)), marks, deadline, 12)
+            if min(after) == RIGHT or sum(map(operator.gt, after, marks)) > 1
+        ]
+        return max(found, key=lambda each: sum(each[2]), default=None)
+
+    def lines(self, marks: Sequence[int], deadline: float, most: int) -> list[int]:
+        """The lines of up to `most` changes that together pass every case, or none."""
+        for kind in (self._moves, self._off_by_one, self._other_names, self._insertions):
+            partial = []
+            for change, after in self._better(kind(), marks, deadline, 2):
+                if min(after) == RIGHT:
+                    return [change.line]
+                if after.count(RIGHT) > marks.count(RIGHT):
+                    partial.append((change, after))
+            if partial and most > 1:
+                change, after = max(partial, key=lambda each: each[1].count(RIGHT))
+                with change.made():
+                    if rest := self.lines(after, _in((deadline - process_time()) / 2), most - 1):
+                        return sorted({change.line, *rest})
+        return []
+
+    # The kinds of change, the likeliest first.
+
+    def _each(self, others: Callable[[Any, list[str]], Iterable[ast.AST]]) -> Iterator[Change]:
+        for function, names in list(changes.functions(self.tree)):
+            for place in list(changes.places(function)):
+                if place.line in self.reached:
+                    for new in others(place.node, names):
+                        yield Change(place.line, [(place, new)])
+
+    def _moves(self) -> Iterator[Change]:
+        blocks = (*LOOPS, ast.If)
+        yield from [*moved_out(blocks, self.tree), *moved_in(ast.If, self.tree)]
+        yield from self._each(lambda node, _: changes.rewritten(node))
+
+    def _off_by_one(self) -> Iterator[Change]:
+        return self._each(lambda node, names: _wrapped(node, names, ["{} + 1", "{} - 1"]))
+
+    def _other_names(self) -> Iterator[Change]:
+        return self._each(changes.renamed)
+
+    def _insertions(self) -> Iterator[Change]:
+        forms = ["1 - {}", "-{}", "max({}, 0)", "len({})", "{}[1:]", "{}[:-1]", "{}[1:-1]"]
+        yield from self._each(lambda node, names: _wrapped(node, names, forms))
+        for sign in ("**", "*", "-", "/", "+"):
+            yield from self._each(
+                lambda node, names, sign=sign: _wrapped(  # type: ignore[misc]
+                    node, names, [f"{{}} {sign} {name}" for name in names]
+                )
+            )
+
+
+def _wrapped(node: Any, names: Sequence[str], templates: Iterable[str]) -> Iterator[ast.expr]:
+    """`node` inside each template, if it could be a number or a list."""
+    if isinstance(node, ast.Name) and (node.id not in names or node.id in ("self", "window")):
+        return
+    if changes.is_read(node) or isinstance(node, ast.Call | ast.BinOp):
+        yield from (expression(template, node) for template in templates)
+
+
+def _defines(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef() | ast.ClassDef() | ast.ImportFrom("__future__"):
+            return True
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Name)
+
+
+def _locate(change: Change) -> None:
+    """Give the new nodes the change's line, since `compile` needs one."""
+    for _, new in change.edits:
+        for root in new if isinstance(new, list) else [new]:
+            for node in ast.walk(root):
+                if "lineno" in node._attributes and not hasattr(node, "col_offset"):
+                    line = change.line
+                    vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)

@@ -36,7 +36,7 @@ def shown(test: Test, evidence: Iterable[Any]) -> bool:
     return True in verdicts and False not in verdicts
 
 
-def signs(*tests: Test) -> Reader:
+def signs(*tests: Test) -> Callable[[Sequence[Any]], list[Finding]]:
     """A reader for `@check(read=...)`, from functions of one `Seen` that give True, False or None.
 
     A function's name is the mistake's id. Its docstring says why that is wrong, and may be left
