@@ -1,5 +1,6 @@
 """Running a user's Python file, and showing its errors without our own frames."""
 
+import functools
 import sys
 import sysconfig
 import traceback
@@ -9,11 +10,15 @@ from types import ModuleType
 
 from rlcore.errors import InputError
 
+PREFIX = "rlcore_user_"
+#: The modules that seed `random` or `numpy.random` as they are run.
+SEEDING: set[str] = set()
+
 
 def import_file(path: str | Path) -> ModuleType:
     """Run a file as a module, once in each process. It can import the files beside it."""
     file = Path(path).expanduser().resolve()
-    name = f"rlcore_user_{zlib.crc32(bytes(file)):08x}"
+    name = f"{PREFIX}{zlib.crc32(bytes(file)):08x}"
     if name not in sys.modules:
         try:
             source = file.read_bytes()
@@ -26,26 +31,36 @@ def import_file(path: str | Path) -> ModuleType:
         sys.path.append(str(file.parent))
         try:
             # Compiled afresh: cached bytecode can miss an edit made within the same second.
-            exec(compile(source, str(file), "exec"), vars(module))
+            code = compile(source, str(file), "exec")
+            if {"random", "seed"} <= set(code.co_names):
+                SEEDING.add(name)
+            exec(code, vars(module))
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
 
 
+def forget_files() -> None:
+    """Have each file run again when it is next imported."""
+    for name in [name for name in sys.modules if name.startswith(PREFIX)]:
+        del sys.modules[name]
+
+
+@functools.cache
+def is_users_file(file: str) -> bool:
+    """Whether `file` belongs neither to rlcore, nor to Python, nor to an installed package."""
+    libraries = [str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib"))]
+    return not (
+        file.startswith("<")
+        or {"site-packages", "dist-packages"} & set(Path(file).parts)
+        or any(map(Path(file).is_relative_to, libraries))
+    )
+
+
 def user_traceback(error: BaseException) -> str:
     """The error's traceback through the user's own files, or "" if it passed through none."""
-    libraries = [
-        Path(__file__).parents[1],
-        *map(Path, map(sysconfig.get_path, ("stdlib", "purelib"))),
-    ]
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith("<")
-        and not {"site-packages", "dist-packages"} & set(Path(frame.filename).parts)
-        and not any(Path(frame.filename).is_relative_to(folder) for folder in libraries)
-    ]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if is_users_file(f.filename)]
     if not frames:
         return ""
     return "Traceback (most recent call last):\n" + "".join(traceback.format_list(frames))

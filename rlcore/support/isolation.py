@@ -1,0 +1,168 @@
+"""Keeping runs apart, so that each gives what its learner would give alone in a fresh process."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import operator
+import random
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from rlcore.errors import InputError
+from rlcore.learner import NStepLearner
+from rlcore.support import user_code
+from rlcore.support.copies import parts_of
+from rlcore.support.reach import CONTAINERS, Place, Reach, is_cached
+from rlcore.value_table import ValueTable
+
+_one_at_a_time = threading.RLock()  # threads share all that is outside the parts
+
+
+def check_copyable(learner: NStepLearner) -> None:
+    """Refuse a part whose copy would go on reading the original's table, which nobody trains."""
+    parts = parts_of(learner)
+    for role, part in parts.items():
+        others = [learner.env] * (part is not learner.env)
+        named = Reach([part], others).named
+        if id(learner.values) in named:
+            raise InputError(
+                f"The {role.replace('_', ' ')}, {type(part).__name__}, reads the table through a "
+                f"global variable or a closure ({named[id(learner.values)][0]}), so it would not "
+                "see each run's own copy. Pass the table to its constructor, and keep it there: "
+                "self.values = values."
+            )
+        for name, thing in named.values():
+            if isinstance(thing, Iterator) and not isinstance(thing, io.IOBase):
+                raise InputError(
+                    f"{type(part).__name__} uses {name}, an iterator that all runs would share, so "
+                    "each would begin where the last one stopped. Make it in __init__."
+                )
+
+
+def follows(part: object, table: ValueTable) -> bool:
+    """Whether `part` can read `table`, by any route."""
+    return table in Reach([part])
+
+
+class Saved:
+    """What some objects contain now, and what some names stand for, to be compared or put back."""
+
+    def __init__(self, things: Iterable[tuple[str, Any]], places: Iterable[Place] = ()) -> None:
+        self._names = [(place, place.read()) for place in places]
+        self._contents = [(name, x, old) for name, x in things if (old := _contents(x)) is not None]
+
+    def changed(self) -> list[str]:
+        """The names of those that are no longer as they were."""
+        return [place.name for place, old in self._names if place.read() is not old] + [
+            name for name, thing, old in self._contents if not _same(_contents(thing), old)
+        ]
+
+    def restore(self) -> None:
+        for place, old in self._names:
+            if place.read() is not old:
+                place.write(old)
+        for _, thing, old in self._contents:
+            if not _same(_contents(thing), old):
+                _refill(thing, old)
+
+
+class Outside(Saved):
+    """What `parts` keep outside themselves: in class bodies, globals, closures and defaults."""
+
+    def __init__(self, parts: Iterable[object], others: Iterable[object] = ()) -> None:
+        reach = Reach(parts, others)
+        everyones = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
+        super().__init__(reach.named.values(), reach.places)
+        self._held = reach.held
+        self._caches = [thing for thing in reach if is_cached(thing)]
+        draws = "random" in reach.words or any(map(reach.__contains__, everyones))
+        if draws:
+            self._contents += [("random", rng, _contents(rng)) for rng in everyones]
+        #: Generators that would give other numbers in each fresh process.
+        self._unseeded = everyones if draws and not reach.modules & user_code.SEEDING else []
+        self._unseeded += [thing for _, thing in reach.named.values() if _is_unseeded(thing)]
+
+    @property
+    def names_a_part(self) -> bool:
+        """Whether some code gets at a part, or at something that one holds, by a name."""
+        return any(id(old) in self._held and not _is_constant(old) for _, old in self._names)
+
+    @contextlib.contextmanager
+    def lent(self, copies: dict[int, Any], seed: list[int]) -> Iterator[None]:
+        """For one run, after which all is as it was. `copies` is deepcopy's memo of its parts.
+
+        A name that stood for a part stands for its copy, and unseeded generators are seeded.
+        """
+        with _one_at_a_time if self._names or self._contents else contextlib.nullcontext():
+            try:
+                for place, old in self._names:
+                    if id(old) in self._held and id(old) in copies:
+                        place.write(copies[id(old)])
+                for k, rng in enumerate(self._unseeded, 1):
+                    _seed(rng, [*seed, k])
+                yield
+            finally:
+                self.restore()
+                for cache in self._caches:
+                    cache.cache_clear()  # type: ignore[attr-defined]
+
+
+def _is_constant(thing: object) -> bool:
+    return isinstance(thing, tuple | frozenset)
+
+
+def _is_unseeded(thing: object) -> bool:
+    seeds = getattr(thing.bit_generator, "seed_seq", 0) if type(thing) is np.random.Generator else 0
+    entropy = getattr(seeds, "entropy", 0)
+    return isinstance(entropy, int) and entropy > 2**64  # 128 bits from the system
+
+
+def _seed(rng: Any, seed: list[int]) -> None:
+    if isinstance(rng, np.random.Generator):
+        rng.bit_generator.state = type(rng.bit_generator)(seed).state
+    else:
+        rng.seed(str(seed) if isinstance(rng, random.Random) else seed)
+
+
+def _contents(thing: Any) -> Any:
+    """A shallow copy of what `thing` contains, if that can change and be put back; or None."""
+    if isinstance(thing, dict):
+        return [*dict.keys(thing), *dict.values(thing)]
+    if isinstance(thing, CONTAINERS):
+        return list(thing)
+    if isinstance(thing, np.ndarray) and thing.flags.writeable:
+        return thing.copy()
+    if type(thing) is random.Random:
+        return thing.getstate()
+    if isinstance(thing, np.random.Generator):
+        return thing.bit_generator.state
+    return thing.get_state(legacy=False) if isinstance(thing, np.random.RandomState) else None
+
+
+def _same(new: Any, old: Any) -> bool:
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(operator.is_, new, old))
+    if isinstance(old, dict):
+        return all(_same(new[key], old[key]) for key in old)
+    return bool(new.tobytes() == old.tobytes() if isinstance(old, np.ndarray) else new == old)
+
+
+def _refill(thing: Any, old: Any) -> None:
+    if isinstance(thing, CONTAINERS):
+        fill: Callable[[Any], None] = (
+            thing.extend if isinstance(thing, list | deque) else thing.update
+        )
+        half = len(old) // 2
+        thing.clear()
+        fill(dict(zip(old[:half], old[half:], strict=True)) if isinstance(thing, dict) else old)
+    elif isinstance(thing, np.ndarray):
+        thing[...] = old
+    elif isinstance(thing, np.random.Generator):
+        thing.bit_generator.state = old
+    else:
+        (thing.setstate if isinstance(thing, random.Random) else thing.set_state)(old)
