@@ -14,11 +14,14 @@ from typing import Any
 import attrs
 
 import rlcore
-from rlcore.environments import gym
+from rlcore.environments import gym_loading
 from rlcore.errors import InputError, suggest
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
-from rlcore.support.user_code import import_file
+from rlcore.support.isolation import Outside, check_trained
+from rlcore.support.user_code import forget_files, has_own_loop, import_file
+from rlcore.tables.frozen import FrozenTable
+from rlcore.tables.stored import load_table
 
 ENVIRONMENTS: dict[str, Any] = {
     "random-walk": rlcore.RandomWalk,
@@ -30,6 +33,7 @@ ENVIRONMENTS: dict[str, Any] = {
 ESTIMATORS: dict[str, Any] = {
     "td": rlcore.NStepTD,
     "sarsa": rlcore.NStepSarsa,
+    "q-learning": rlcore.NStepQLearning,
     "lambda": rlcore.LambdaReturn,
     "off-policy-td": rlcore.OffPolicyTD,
     "off-policy-sarsa": rlcore.OffPolicySarsa,
@@ -43,11 +47,13 @@ POLICIES: dict[str, Any] = {
     "uniform": rlcore.UniformPolicy,
     "epsilon-greedy": rlcore.EpsilonGreedy,
     "greedy": rlcore.Greedy,
+    "softmax": rlcore.Softmax,
 }
 TABLES: dict[str, Any] = {
     "state-values": rlcore.StateValues,
     "action-values": rlcore.ActionValues,
     "aggregation": rlcore.StateAggregation,
+    "traces": rlcore.EligibilityTraces,
 }
 KINDS: dict[str, tuple[type, dict[str, Any]]] = {
     "environment": (rlcore.Environment, ENVIRONMENTS),
@@ -55,17 +61,26 @@ KINDS: dict[str, tuple[type, dict[str, Any]]] = {
     "policy": (rlcore.Policy, POLICIES),
     "table": (rlcore.ValueTable, TABLES),
 }
+AUDIT = (
+    "To have a hand-written loop's updates checked, put it inside "
+    "`with rlcore.grading.audit(...) as env:`. See docs/audit.md."
+)
+FILE = r"(?i)(.+\.py)(?::(.+))?"
+#: What a constructor may ask for besides settings: other parts, and a seed for making a world.
+SUPPLIED = ("env", "values", "estimator", "world_seed")
+YES_OR_NO = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 
 
 def find(kind: str, spec: str) -> Any:
     """The class, function or instance that `spec` names: a built-in, FILE.py or FILE.py:name."""
     base, built_in = KINDS[kind]
-    if file := re.fullmatch(r"(.+\.py)(?::(.+))?", spec, re.IGNORECASE):
-        return _find_in_file(base, *file.groups())
+    if file := re.fullmatch(FILE, spec):
+        found = _find_in_file(base, *file.groups())
+        return gym_loading.maker(found) if gym_loading.is_gymnasium(found) else found
     if (name := spec.lower().replace("_", "-")) in built_in:
         return built_in[name]
     if kind == "environment" and name.startswith("gym:"):
-        return gym.maker(spec[len("gym:") :])
+        return gym_loading.maker(spec[len("gym:") :])
     if kind == "environment" and (Path(spec).suffix or os.path.isfile(spec)):
         return functools.partial(rlcore.GridWorld.from_file, spec)
     if Path(f"{spec}.py").is_file():
@@ -87,10 +102,17 @@ def classes_in(module: ModuleType, base: type) -> dict[str, Any]:
 
 
 def _find_in_file(base: type, path: str, name: str | None) -> Any:
+    if base is not rlcore.Environment and has_own_loop(path):  # and so is not even run
+        raise InputError(f"{path} is a program with its own loop, and no {base.__name__}. {AUDIT}")
     module = import_file(path)
     names = vars(module)
     classes = classes_in(module, base)
     instances = {key: value for key, value in names.items() if isinstance(value, base)}
+    if base is rlcore.Environment and not (classes or instances):
+        gyms = {key: value for key, value in names.items() if gym_loading.is_gymnasium(value)}
+        instances = {key: value for key, value in gyms.items() if not isinstance(value, type)}
+        if not instances:  # which come first, since they may be wrapped
+            classes = {key: cls for key, cls in gyms.items() if cls.__module__ == module.__name__}
     if name is not None:
         if name not in names:
             choices = [*classes, *instances]
@@ -102,7 +124,7 @@ def _find_in_file(base: type, path: str, name: str | None) -> Any:
     if not found:
         raise InputError(
             f"{path} defines no subclass of {base.__name__}. "
-            f"Write one as `class Mine(rlcore.{base.__name__}):`."
+            f"Write one as `class Mine(rlcore.{base.__name__}):`. {AUDIT}"
         )
     if len({id(value) for value in found.values()}) > 1:
         raise InputError(
@@ -123,6 +145,17 @@ def parameters(maker: Any) -> Mapping[str, inspect.Parameter]:
     }
 
 
+def understood(value: Any, parameter: inspect.Parameter) -> Any:
+    """`value` for that parameter: yes and no are True and False, unless it takes words."""
+    kinds = {type(parameter.default).__name__, getattr(parameter.annotation, "__name__", None)}
+    kinds.add(str(parameter.annotation))
+    if isinstance(value, str) and "str" not in kinds:
+        value = YES_OR_NO.get(value.lower(), value)
+    if "bool" in kinds and isinstance(value, str | tuple | list):  # it would pass for True
+        raise InputError(f"{parameter.name} must be yes or no, but it is {value!r}.")
+    return value
+
+
 def load(kind: str, spec: str, **offered: Any) -> Any:
     """The part that `spec` names, given those of `offered` that its constructor asks for.
 
@@ -139,7 +172,9 @@ def load(kind: str, spec: str, **offered: Any) -> Any:
         for name, parameter in asked.items():
             if name not in offered and parameter.default is parameter.empty:
                 raise InputError(f"{spec} needs a value for {name!r}. Give it: --set {name}=VALUE.")
-        part = part(**{name: offered[name] for name in asked if name in offered})
+        part = part(**{k: understood(offered[k], asked[k]) for k in asked if k in offered})
+    if gym_loading.is_gymnasium(part) and base is rlcore.Environment:
+        part = gym_loading.maker(part)()
     if not isinstance(part, base):
         raise InputError(
             f"{spec} must give an instance of {base.__name__}, "
@@ -171,24 +206,46 @@ class Recipe:
     seed: int = 0
     #: The parts' own parameters. Each goes to every part whose constructor has its name.
     settings: Mapping[str, Any] = attrs.field(factory=dict)
+    #: A saved table to start from, and whether the table is to stay as it starts.
+    load: str | None = None
+    frozen: bool = False
 
     def __call__(self) -> NStepLearner:
         specs = self._specs()
+        makers = [find(kind, spec) for kind, spec in specs.values() if re.fullmatch(FILE, spec)]
+        outside = Outside(makers, constructors=True) if makers else None
+        try:
+            learner = self._build(specs)
+        finally:
+            if outside and outside.changed():  # so that the next learner starts as this one did
+                forget_files()
+        if outside:
+            meant = self.values in TABLES
+            check_trained(learner, outside.reach, meant, functools.partial(_spelled, specs.values()))
+        return learner
+
+    def _build(self, specs: Mapping[str, tuple[str, str]]) -> NStepLearner:
+        seed = validation.whole("seed", self.seed, least=0)
         offered = {"epsilon": validation.fraction("epsilon", self.epsilon), **self.settings}
-        env = offered["env"] = load(*specs["env"], **offered)
-        values = offered["values"] = load(*specs["values"], **offered)
+        env = offered["env"] = load(*specs["env"], **offered, world_seed=seed)
+        if "estimator" in parameters(find(*specs["values"])):
+            offered["estimator"] = load(*specs["estimator"], **offered)
+        values = load(*specs["values"], **offered)
+        if self.load:
+            load_table(values, env, self.load)
+        values = offered["values"] = FrozenTable(values) if self.frozen else values
         target = load(*specs["target_policy"], **offered) if self.target_policy else None
         return NStepLearner(
             env,
             load(*specs["policy"], **offered),
             values,
-            load(*specs["estimator"], **offered),
+            offered.get("estimator") or load(*specs["estimator"], **offered),
             n=self.n,
             alpha=self.alpha,
             gamma=self.gamma,
             max_steps=self.max_steps,
             target_policy=target,
-            seed=[0, validation.whole("seed", self.seed, least=0)],
+            seed=[0, seed],
         )
 
     def _specs(self) -> dict[str, tuple[str, str]]:
@@ -196,43 +253,70 @@ class Recipe:
         estimator = find("estimator", self.estimator)
         if inspect.isfunction(estimator):  # what it learns is only known once it is made
             estimator = load("estimator", self.estimator, **self.settings)
-        control = getattr(estimator, "learns", None) == "Q"
+        table, policy = "state-values", "uniform"
+        if getattr(estimator, "learns", None) == "Q":
+            table, policy = "action-values", "greedy" if self.frozen else "epsilon-greedy"
         specs = {
             "env": ("environment", self.env),
             "estimator": ("estimator", self.estimator),
-            "values": ("table", self.values or ("action-values" if control else "state-values")),
-            "policy": ("policy", self.policy or ("epsilon-greedy" if control else "uniform")),
+            "values": ("table", self.values or table),
+            "policy": ("policy", self.policy or policy),
         }
         if self.target_policy:
             specs["target_policy"] = ("policy", self.target_policy)
         return specs
 
-    def settable(self) -> list[str]:
+    def settable(self) -> dict[str, inspect.Parameter]:
         """The names in `settings` that some part would take."""
-        names = (name for spec in self._specs().values() for name in parameters(find(*spec)))
-        return [name for name in dict.fromkeys(names) if name not in ("env", "values")]
+        taken = (item for spec in self._specs().values() for item in parameters(find(*spec)).items())
+        return {name: parameter for name, parameter in taken if name not in SUPPLIED}
+
+    @property
+    def has_traces(self) -> bool:
+        """Whether the table is one of eligibility traces, which go with n = 1."""
+        table = find("table", self.values or "state-values")
+        return issubclass(table if isinstance(table, type) else type(table), TABLES["traces"])
 
 
-def check_settings(recipes: Iterable[Recipe]) -> None:
-    """Refuse a setting that no part of any of these recipes takes: it would be silently ignored."""
+def _spelled(specs: Iterable[tuple[str, str]], table: object) -> str:
+    """How --values would name a table that one of the files holds."""
+    for _, spec in specs:
+        if file := re.fullmatch(FILE, spec):
+            for name, value in vars(import_file(file[1])).items():
+                if value is table:
+                    return f"{file[1]}:{name}"
+    return "FILE.py:NAME"
+
+
+def check_settings(recipes: Iterable[Recipe], names: Iterable[str] = ()) -> None:
+    """Refuse a setting, or one of `names`, that no part of any recipe takes, and so would ignore."""
     recipes = list(recipes)
     known = list(dict.fromkeys(name for recipe in recipes for name in recipe.settable()))
-    for name in (name for recipe in recipes for name in recipe.settings):
+    for name in [*(name for recipe in recipes for name in recipe.settings), *names]:
+        if name == "epsilon" and name not in known:
+            raise InputError(
+                "No part of this run takes epsilon. It is for --policy epsilon-greedy, which is "
+                "the default with an estimator of Q, such as --estimator sarsa."
+            )
         if name not in known:
             advice = suggest(name, known) if known else "They have no parameters."
             raise InputError(f"No part of this run has a parameter {name!r}. {advice}")
 
 
-def label(part: object) -> str:
-    """A part's class, with those numbers and words given to its constructor that it has kept.
+def kept(part: object) -> dict[str, Any]:
+    """Those numbers and words given to a part's constructor that it has kept, by name."""
+    held = {name: getattr(part, name, None) for name in parameters(type(part))}
+    return {k: v for k, v in held.items() if isinstance(v, int | float | str) and len(repr(v)) <= 30}
 
-    >>> label(rlcore.QSigma(0.25)), label(rlcore.NStepTD())
+
+def part_name(part: object) -> str:
+    """A part's class, with what it has `kept`.
+
+    >>> part_name(rlcore.QSigma(0.25)), part_name(rlcore.NStepTD())
     ('QSigma(sigma=0.25)', 'NStepTD')
     """
-    kept = {name: getattr(part, name, None) for name in parameters(type(part))}
-    shown = [
-        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
-        for name, value in kept.items()
-        if isinstance(value, int | float | str) and len(repr(value)) <= 30
-    ]
+    shown = [f"{k}={v:g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in kept(part).items()]
     return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")
+
+
+label = part_name

@@ -8,7 +8,7 @@ import operator
 import random
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
 from rlcore.support import user_code
 from rlcore.support.copies import parts_of
+from rlcore.support.loop_errors import v_or_q
 from rlcore.support.reach import CONTAINERS, Place, Reach, is_cached
 from rlcore.value_table import ValueTable
 
@@ -42,6 +43,49 @@ def check_copyable(learner: NStepLearner) -> None:
                     f"{type(part).__name__} uses {name}, an iterator that all runs would share, so "
                     "each would begin where the last one stopped. Make it in __init__."
                 )
+
+
+def check_trained(
+    learner: NStepLearner,
+    older: Container[object] = (),
+    meant: bool = True,
+    spelled: Callable[[object], str] | None = None,
+) -> None:
+    """Refuse a part that reads some other table than the learner's, which nobody trains.
+
+    A fixed policy may well read a table that has been filled in. But not a blank one; nor, unless
+    it is `meant`, one that could have been the learner's, and is `older` than the learner.
+    """
+    values = learner.values
+    for role in ("policy", "target_policy", "estimator"):
+        reach = Reach([part := getattr(learner, role)], others=[learner.env])
+        if values in reach:  # its other tables are for its own use
+            continue
+        for table in (thing for thing in reach if isinstance(thing, ValueTable)):
+            blank = role != "estimator" and _is_blank(table, learner)
+            rival = not meant and table in older and getattr(table, "holds", "") == values.holds
+            if not (blank or rival):
+                continue
+            advice = "Give the part and the learner the same table."
+            if spelled:
+                advice = "Have its constructor ask for the run's: __init__(self, env, values)."
+            if spelled and table in older:
+                advice = f"To train that table, add --values {spelled(table)}."
+            if not blank:
+                plain = "state-values" if values.holds == "V" else "action-values"
+                advice += f" If it is meant to stay as it is, add --values {plain}."
+            raise InputError(
+                f"The {role.replace('_', ' ')}, {type(part).__name__}, reads a table that this run "
+                f"does not train, so it would never see what is learned. {advice}"
+            )
+
+
+def _is_blank(table: ValueTable, learner: NStepLearner) -> bool:
+    if isinstance(table, dict):
+        return len(set(table.values())) <= 1
+    env, holds = learner.env, v_or_q(table)
+    pairs = ((s, a) for s in env.states() for a in env.actions(s))
+    return len({table[key] for key in (env.states() if holds == "V" else pairs)}) == 1
 
 
 def follows(part: object, table: ValueTable) -> bool:
@@ -74,8 +118,8 @@ class Saved:
 class Outside(Saved):
     """What `parts` keep outside themselves: in class bodies, globals, closures and defaults."""
 
-    def __init__(self, parts: Iterable[object], others: Iterable[object] = ()) -> None:
-        reach = Reach(parts, others)
+    def __init__(self, parts: Iterable[object], constructors: bool = False) -> None:
+        reach = self.reach = Reach(parts, constructors=constructors)
         everyones = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
         super().__init__(reach.named.values(), reach.places)
         self._held = reach.held

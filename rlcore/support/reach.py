@@ -69,9 +69,14 @@ def _attribute(holder: Any, attribute: str, name: str) -> Place:
 
 
 class Reach:
-    """All that `parts` can get at. Libraries' own objects are not looked into, nor are `others`."""
+    """All that `parts` can get at. Libraries' own objects are not looked into, nor are `others`.
 
-    def __init__(self, parts: Iterable[object], others: Iterable[object] = ()) -> None:
+    A part's `__init__` is not run again for a copy, so it counts only if `constructors` is set.
+    """
+
+    def __init__(
+        self, parts: Iterable[object], others: Iterable[object] = (), constructors: bool = False
+    ) -> None:
         #: By id, the objects that the parts hold.
         self.held: dict[int, object] = {}
         #: By id, the objects that their code names, each with the name that led to it.
@@ -92,7 +97,8 @@ class Reach:
             else:
                 self.held[id(thing)] = thing
                 waiting += _inside(thing)
-        self._made = {base for thing in self.held.values() for base in type(thing).__mro__}
+        made = () if constructors else self.held.values()
+        self._made = {base for cls in set(map(type, made)) for base in cls.__mro__}
         while self._todo:
             self._follow(*self._todo.pop())
         for _, cls in self.named.values():
@@ -130,7 +136,7 @@ class Reach:
         if _is_users(cls):
             self._todo += [(base.__name__, base) for base in cls.__bases__]
             for key, value in vars(cls).items():
-                if key == "__init__" and cls in self._made:  # it is not run again for a copy
+                if key == "__init__" and cls in self._made:
                     continue
                 if isinstance(value, FunctionType) or not key.startswith(("__", "_abc_")):
                     self._add(_attribute(cls, key, f"{cls.__name__}.{key}"))

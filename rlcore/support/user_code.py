@@ -1,5 +1,6 @@
 """Running a user's Python file, and showing its errors without our own frames."""
 
+import ast
 import functools
 import sys
 import sysconfig
@@ -39,6 +40,25 @@ def import_file(path: str | Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+def has_own_loop(path: str | Path) -> bool:
+    """Whether a file, written without rlcore, has a loop that steps a world or updates a table."""
+    try:
+        nodes = list(ast.walk(ast.parse(Path(path).expanduser().read_bytes())))
+    except (OSError, SyntaxError, ValueError):  # importing it will say what is wrong
+        return False
+    imports = [ast.unparse(x) for x in nodes if isinstance(x, ast.Import | ast.ImportFrom)]
+    methods = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    if any("rlcore" in line for line in imports) or {"estimate", "probabilities"} & methods:
+        return False
+    return any(
+        (isinstance(node, ast.Call) and ast.unparse(node.func).endswith("step"))
+        or (isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Subscript))
+        for loop in nodes
+        if isinstance(loop, ast.For | ast.While)
+        for node in ast.walk(loop)
+    )
 
 
 def forget_files() -> None:
