@@ -18,7 +18,6 @@ from rlcore.environments import gym_loading
 from rlcore.errors import InputError, suggest
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
-from rlcore.support.isolation import Outside, check_trained
 from rlcore.support.user_code import forget_files, has_own_loop, import_file
 from rlcore.tables.frozen import FrozenTable
 from rlcore.tables.stored import load_table
@@ -213,15 +212,18 @@ class Recipe:
     def __call__(self) -> NStepLearner:
         specs = self._specs()
         makers = [find(kind, spec) for kind, spec in specs.values() if re.fullmatch(FILE, spec)]
-        outside = Outside(makers, constructors=True) if makers else None
+        if not makers:
+            return self._build(specs)
+        from rlcore.support.isolation import Outside, check_trained  # it loads numpy
+
+        outside = Outside(makers, constructors=True)
         try:
             learner = self._build(specs)
         finally:
-            if outside and outside.changed():  # so that the next learner starts as this one did
+            if outside.changed():  # so that the next learner starts as this one did
                 forget_files()
-        if outside:
-            meant = self.values in TABLES
-            check_trained(learner, outside.reach, meant, functools.partial(_spelled, specs.values()))
+        spelled = functools.partial(_spelled, specs.values())
+        check_trained(learner, outside.reach, self.values in TABLES, spelled)
         return learner
 
     def _build(self, specs: Mapping[str, tuple[str, str]]) -> NStepLearner:
@@ -268,7 +270,9 @@ class Recipe:
 
     def settable(self) -> dict[str, inspect.Parameter]:
         """The names in `settings` that some part would take."""
-        taken = (item for spec in self._specs().values() for item in parameters(find(*spec)).items())
+        taken = (
+            item for spec in self._specs().values() for item in parameters(find(*spec)).items()
+        )
         return {name: parameter for name, parameter in taken if name not in SUPPLIED}
 
     @property
@@ -289,7 +293,7 @@ def _spelled(specs: Iterable[tuple[str, str]], table: object) -> str:
 
 
 def check_settings(recipes: Iterable[Recipe], names: Iterable[str] = ()) -> None:
-    """Refuse a setting, or one of `names`, that no part of any recipe takes, and so would ignore."""
+    """Refuse a setting, or one of `names`, that no part of any recipe takes."""
     recipes = list(recipes)
     known = list(dict.fromkeys(name for recipe in recipes for name in recipe.settable()))
     for name in [*(name for recipe in recipes for name in recipe.settings), *names]:
@@ -306,7 +310,9 @@ def check_settings(recipes: Iterable[Recipe], names: Iterable[str] = ()) -> None
 def kept(part: object) -> dict[str, Any]:
     """Those numbers and words given to a part's constructor that it has kept, by name."""
     held = {name: getattr(part, name, None) for name in parameters(type(part))}
-    return {k: v for k, v in held.items() if isinstance(v, int | float | str) and len(repr(v)) <= 30}
+    return {
+        k: v for k, v in held.items() if isinstance(v, int | float | str) and len(repr(v)) <= 30
+    }
 
 
 def part_name(part: object) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 import attrs
@@ -76,13 +77,30 @@ class RunOptions:
         return [1] if "n" not in self.given and recipe.has_traces else self.ns
 
 
+def _check_plot(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        from rlcore.experiments.slides import check_path
+
+        check_path(path)  # now, and not after a long run
+    return path
+
+
+plot_option = click.option(
+    "--plot",
+    type=Path,
+    metavar="FILE",
+    callback=_check_plot,
+    help="Also draw it, as .png, .svg or .pdf.",
+)
+
+
 def run_options(
     *, lists: Collection[str] = (), without: Collection[str] = (), **defaults: Any
 ) -> Callable[[Command], Command]:
     """Give a command the shared options, which it receives as its first argument, a RunOptions.
 
     `lists` names those of "estimator", "values", "n", "alpha", "epsilon" and "set" that take lists,
-    `without` the options that the command does not offer, and `defaults` what differs from Recipe's.
+    `without` the options that it does not offer, and `defaults` what differs from Recipe's.
     """
     defaults = {**attrs.asdict(Recipe()), "episodes": 1, **defaults}
 

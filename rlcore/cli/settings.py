@@ -49,7 +49,9 @@ def named(option: str, pairs: Sequence[str], lists: bool) -> dict[str, list[Any]
         if not (name and equals):
             raise InputError(f"{option} takes NAME=VALUE, such as sigma=0.5, but it got {pair!r}.")
         if name in found:
-            advice = f"To try several values, list them: {option} {name}=A,B" if lists else "Keep one."
+            advice = (
+                f"To try several values, list them: {option} {name}=A,B" if lists else "Keep one."
+            )
             raise InputError(f"{option} gives {name} twice. {advice}")
         found[name] = [literal(item) for item in (split(text) if lists else [text])]
     return found

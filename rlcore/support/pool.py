@@ -26,6 +26,7 @@ Prepare: TypeAlias = Callable[[], Callable[[Item], Result]]
 #: Seconds of work. Linux forks its workers; elsewhere each must start Python afresh.
 WORTH_A_POOL = 0.07 if sys.platform == "linux" else 0.5
 CHUNKS = 200  # enough to share work evenly and to show progress, and few enough to send cheaply
+AHEAD = 128  # chunks that may be under way at once
 
 
 def cores() -> int:
@@ -66,14 +67,14 @@ def _results(
 ) -> Iterator[Result]:
     alone = partial(_work_alone, prepare)
     if executor:
-        yield from _in_order(executor, alone, tasks, alone, ahead=CHUNKS)
+        yield from _in_order(executor, alone, tasks, alone)
         return
     can_share = cores() > 1 and (portable or sys.platform == "linux")
     work, started = None, 0.0
     for done, task in enumerate(tasks):
         if can_share and long and len(tasks) - done > 1:
             with _pool(prepare, None if portable else "fork") as pool:
-                yield from _in_order(pool, _work_in_pool, tasks[done:], alone, ahead=8 * cores())
+                yield from _in_order(pool, _work_in_pool, tasks[done:], alone)
             return
         if work is None:
             work, started = prepare(), time.perf_counter()
@@ -86,22 +87,24 @@ def _in_order(
     work: Callable[[Sequence[Item]], list[Result]],
     tasks: Sequence[Item],
     alone: Callable[[Sequence[Item]], object],
-    ahead: int,
 ) -> Iterator[Result]:
+    from concurrent.futures import BrokenExecutor
+
     size = max(1, min(len(tasks) // CHUNKS, CHUNKS))
     sent: deque[tuple[Future[list[Result]], Sequence[Item]]] = deque()
     try:
         for start in range(0, len(tasks), size):
             chunk = tasks[start : start + size]
             sent.append((executor.submit(work, chunk), chunk))
-            while len(sent) > ahead or (sent and start + size >= len(tasks)):
+            while len(sent) > AHEAD or (sent and start + size >= len(tasks)):
                 future, chunk = sent.popleft()
-                if future.exception():
+                if future.exception() and not isinstance(future.exception(), BrokenExecutor):
                     alone(chunk)  # fail here too, so that the error has the user's frames
                 yield from future.result()
     finally:
-        for future, _ in sent:
-            future.cancel()
+        if work is alone:  # the caller's executor lives on; our own pool is ended
+            for future, _ in sent:
+                future.cancel()
 
 
 def as_finished(prepare: Prepare[Item, Result], tasks: Iterable[Item]) -> Iterator[Result]:
