@@ -3,7 +3,7 @@
 Cut the states in two along a thin line, take each half in the same way, and the line last.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ BLOCK = 128
 LANDMARKS = 4
 
 
-def blocks(neighbours: Mapping[int, Set[int]]) -> Iterator[list[int]]:
+def blocks(neighbours: Mapping[int, Iterable[int]]) -> Iterator[list[int]]:
     """All the states, at most BLOCK at a time."""
     states = np.array(sorted(neighbours, reverse=True), dtype=int)
     distances = np.zeros((len(states), LANDMARKS), dtype=int)
@@ -25,7 +25,7 @@ def blocks(neighbours: Mapping[int, Set[int]]) -> Iterator[list[int]]:
     return _dissect(states, distances)
 
 
-def _distances(neighbours: Mapping[int, Set[int]], landmark: int) -> dict[int, int]:
+def _distances(neighbours: Mapping[int, Iterable[int]], landmark: int) -> dict[int, int]:
     steps, queue = {landmark: 0}, [landmark]
     for s in queue:
         for t in neighbours[s]:

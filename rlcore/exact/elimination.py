@@ -11,6 +11,7 @@ subtracted, the answer stays accurate at γ = 1 even if episodes are astronomica
 from __future__ import annotations
 
 import heapq
+import operator
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 
 from rlcore.exact.dissection import blocks
 from rlcore.exact.model import Move
+from rlcore.support.memo import Memo
 
 Matrix: TypeAlias = NDArray[np.float64]
 
@@ -44,8 +46,10 @@ class _Equations:
         # Discounting is the same as ending with probability 1 − γ at each step.
         self.reward = {s: move.reward for s, move in chain.items()}
         self.end = {s: (1 - gamma) + gamma * move.end for s, move in chain.items()}
+        discounted = Memo[float](operator.mul, gamma)  # so that equal chances share one float
         self.onward = {
-            s: {t: gamma * p for t, p in move.onward.items() if t != s} for s, move in chain.items()
+            s: {t: discounted[p] for t, p in move.onward.items() if t != s}
+            for s, move in chain.items()
         }
         self.sources: dict[int, set[int]] = {s: set() for s in chain}
         for s, row in self.onward.items():
@@ -76,6 +80,7 @@ class _Equations:
             for t in row:
                 sources[t] |= sources[s]
                 sources[t] -= {s, t}
+            del sources[s]
         return eliminated
 
     def solve_in_blocks(self) -> dict[int, float]:
@@ -84,7 +89,7 @@ class _Equations:
         Eliminating a block changes the equations of its *front*, the states left next to it.
         Those changes wait, as a matrix, for the first block that holds a state of that front.
         """
-        neighbours = {s: self.sources[s].union(row) for s, row in self.onward.items()}
+        neighbours = {s: tuple(self.sources[s].union(row)) for s, row in self.onward.items()}
         order = list(blocks(neighbours))
         turn = {s: index for index, block in enumerate(order) for s in block}
         waiting: dict[int, list[tuple[list[int], Matrix]]] = {}
