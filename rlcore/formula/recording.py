@@ -1,0 +1,244 @@
+"""Recording a `Formula`: one more call of the estimator, made on its twin and with stand-ins."""
+
+from __future__ import annotations
+
+import copy
+import io
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from rlcore.environment import Environment
+from rlcore.formula import arrays
+from rlcore.formula.formula import Formula
+from rlcore.formula.stand_ins import Label, PartStandIn, PolicyStandIn, TableStandIn
+from rlcore.formula.tape import SUBSTITUTES, Tape, pinned, tape_of
+from rlcore.formula.twins import Twins, Unrepeatable, state_of
+from rlcore.learner import NStepLearner
+from rlcore.policy import Policy
+from rlcore.return_estimator import ReturnEstimator
+from rlcore.tables.view import TableView
+from rlcore.window import Window
+
+#: An attribute that is a float is a symbol in the formula. So is an int with one of these names.
+GREEK = {
+    "alpha": "α",
+    "beta": "β",
+    "delta": "δ",
+    "epsilon": "ε",
+    "eta": "η",
+    "kappa": "κ",
+    "lam": "λ",
+    "lambd": "λ",
+    "lambda": "λ",
+    "lamda": "λ",
+    "lmbda": "λ",
+    "mu": "μ",
+    "omega": "ω",
+    "sigma": "σ",
+    "theta": "θ",
+}
+_PARTS = Environment, Policy, NStepLearner
+
+
+class Snapshot:
+    """An estimator as it is now, with all that it remembers in its attributes."""
+
+    __slots__ = ("estimator", "failure", "state", "values")
+
+    def __init__(self, estimator: ReturnEstimator, values: Any) -> None:
+        self.estimator, self.values, self.state = estimator, values, state_of(estimator)
+        #: Why no copy could be made, if none could.
+        self.failure: Exception | None = None
+        held = [x for x in self.state.values() if not isinstance(x, float | int | str | None)]
+        if held:  # The other parts of the run are not its memory, and are not copied.
+            shared = [estimator, values, *(x for x in held if isinstance(x, _PARTS))]
+            try:
+                self.state = copy.deepcopy(self.state, {id(part): part for part in shared})
+            except Exception as error:
+                self.failure = error
+
+
+class Stage:
+    """All that a twin is given in place of the run's own parts, and the tape that they write on.
+
+    Policies go on reading `table` itself, so that a greedy choice stays the one that was made.
+    """
+
+    def __init__(self, before: Snapshot, window: Window, table: Any) -> None:
+        self.before, self.real, self.table = before, window, table
+        self.tape = Tape()
+        self.twins = Twins(self._stand_in, self.tape.doubts, self._hush)
+        self._backstage = Twins(self._for_a_part, lambda deed: None, self._hush)
+        self._afterwards, self._hushed = ExitStack(), False
+        self.values: TableView = TableStandIn(
+            self.tape, table, before.estimator.learns, self.twins.of
+        )
+
+    @contextmanager
+    def estimator(self) -> Iterator[Any]:
+        """The estimator's twin. Raises Unrepeatable if calling it shows that it is no true one."""
+        if self.before.failure:
+            raise Unrepeatable(f"holds what cannot be copied ({self.before.failure})")
+        real = self.before.estimator
+        with self._afterwards, np.errstate(all="ignore"):
+            yield self.twins.instance(type(real), self._attributes(), real)
+            self.twins.check_unchanged()
+        if self.values.written:
+            raise Unrepeatable("writes to the table")
+
+    def window(self) -> Window:
+        w, tape = self.real, self.tape
+
+        def numbers(name: str, values: tuple[float, ...]) -> tuple[Any, ...]:
+            return tuple([tape.number((name, k), x) for k, x in enumerate(values)])
+
+        stand_ins = {
+            "tau": tape.number(("tau",), w.tau),
+            "states": tuple([Label(tape, "state", k, x) for k, x in enumerate(w.states)]),
+            "actions": tuple([Label(tape, "action", k, x) for k, x in enumerate(w.actions)]),
+            "rewards": numbers("reward", w.rewards),
+            "gamma": tape.number(("gamma",), w.gamma),
+            "target_policy": self.twins.of(w.target_policy),
+            "behavior_probs": numbers("b", w.behavior_probs),
+            "ratios": numbers("ratio", w.ratios),
+            "env": self.twins.of(w.env),
+        }
+        return Window.unchecked(vars(w) | stand_ins)
+
+    def record(self) -> Formula:
+        """What the estimator does with the window and the table. Raises Unrepeatable.
+
+        >>> from rlcore import NStepTD
+        >>> window, table = Window(states="AB", rewards=[1], gamma=0.5), {"B": 8}
+        >>> formula = Stage(Snapshot(NStepTD(), table), window, table).record()
+        >>> formula.ops[formula.target][0], formula.values[formula.target]
+        ('add', 5.0)
+        """
+        with self.estimator() as twin:
+            window = self.window()
+            target = self._result(twin.estimate, window, self.values)
+            weight = self._result(twin.weight, window)
+        return Formula(self.tape.ops, self.tape.values, target, weight, self.tape.doubt)
+
+    def _result(self, method: Callable[..., Any], *args: Any) -> int | None:
+        try:
+            return self.tape.index(method(*args))
+        except Exception as error:
+            self.tape.doubts(f"raises {type(error).__name__} when it is recorded")
+            return None
+
+    def _hush(self) -> None:
+        if not self._hushed:
+            self._hushed = True
+            self._afterwards.enter_context(_unnoticed())
+
+    def _attributes(self) -> dict[str, Any]:
+        """The twin's attributes. Its parameters, those of its class too, are Numbers."""
+        owners = reversed(type(self.before.estimator).__mro__[:-3])
+        found = {name: x for owner in owners for name, x in vars(owner).items()} | self.before.state
+        return self.before.state | {
+            name: self.tape.number(("parameter", name), x)
+            for name, x in found.items()
+            if isinstance(x, float) or (type(x) is int and name.strip("_") in GREEK)
+        }
+
+    def _stand_in(self, thing: Any) -> Any:
+        if tape_of([thing]):
+            return thing
+        if thing is self.before.values or thing is self.table:
+            return self.values
+        if thing is self.real.target_policy:
+            return PolicyStandIn(self.tape, thing, self._attribute)
+        if callable(thing) and getattr(thing, "__hash__", None):
+            return SUBSTITUTES.get(thing) or self._from_numpy(thing)
+        if isinstance(thing, _PARTS):
+            if thing is not self.real.env:
+                self.tape.doubts(f"holds a {type(thing).__name__} of its own")
+            return PartStandIn(self.tape, thing, self._attribute)
+        return None
+
+    def _from_numpy(self, thing: Any) -> Any:
+        if not _is_numpy_function(thing):
+            return None
+        if thing.__name__ not in arrays.FOLLOWED and not isinstance(thing, np.ufunc):
+            self.twins.foreign(f"numpy.{thing.__name__}")
+        return arrays.substitute(thing)
+
+    def _attribute(self, part: Any, name: str) -> Any:
+        """An attribute of another part. A method is its copy's, and is called on real things."""
+        if not callable(found := getattr(part, name)):
+            return self.twins.of(found)
+        method: Callable[..., Any] = getattr(self._backstage.of(part), name)
+        return lambda *args, **options: method(*pinned(args), **options)
+
+    def _for_a_part(self, thing: Any) -> Any:
+        if thing is self.before.values:
+            return self.table
+        if type(thing).__module__.startswith(("rlcore.policies", "rlcore.window")):
+            # These keep nothing but caches, which can be large.
+            if getattr(thing, "values", self.table) is self.table:
+                return thing
+            twin = copy.copy(thing)
+            twin.values = self.table if thing.values is self.before.values else thing.values
+            return twin
+        return None
+
+
+class PlainStage(Stage):
+    """A stage with no Numbers. The table's entries are `read(key)`, if that is given."""
+
+    def __init__(self, before: Snapshot, window: Window, table: Any, read: Any = None) -> None:
+        super().__init__(before, window, table)
+        self.values = TableView(table, read)
+
+    def window(self, **changes: Any) -> Window:
+        pi = self._backstage.of(self.real.target_policy)
+        return Window.unchecked(vars(self.real) | {"target_policy": pi} | changes)
+
+    def rehearse(self) -> tuple[Any, Any]:
+        """The target and the weight."""
+        with self.estimator() as twin:
+            window = self.window()
+            return twin.estimate(window, self.values), twin.weight(window)
+
+    def _attributes(self) -> dict[str, Any]:
+        return self.before.state
+
+    def _stand_in(self, thing: Any) -> Any:
+        if thing is self.before.values or thing is self.table:
+            return self.values
+        if isinstance(thing, Policy):
+            return self._backstage.of(thing)
+        if isinstance(thing, _PARTS):
+            return PartStandIn(self.tape, thing, self._attribute)
+        return thing if _is_numpy_function(thing) else None
+
+
+def _is_numpy_function(thing: Any) -> bool:
+    name = getattr(thing, "__name__", "") if callable(thing) else ""
+    return vars(np).get(name) is thing and not isinstance(thing, type)
+
+
+@contextmanager
+def _unnoticed() -> Iterator[None]:
+    """Hide prints, logs and breakpoints, and put the global random generators back afterwards."""
+    import logging
+
+    console = sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook
+    draws, numpy_draws = random.getstate(), np.random.get_state()
+    logs = logging.root.manager.disable
+    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
+    sys.breakpointhook = lambda *args, **kwargs: None
+    logging.disable()
+    try:
+        yield
+    finally:
+        sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook = console
+        logging.disable(logs)
+        random.setstate(draws)
+        np.random.set_state(numpy_draws)

@@ -1,0 +1,137 @@
+"""The states, actions, policy, world and table that a recorded call is given.
+
+Each is known by its place in the window, so one formula serves all the windows of its shape.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from rlcore.environment import Action, State
+from rlcore.formula.formula import Given
+from rlcore.formula.tape import Number, StandIn, Tape, forward, pinned
+from rlcore.policy import Policy
+from rlcore.tables.view import TableView
+from rlcore.value_table import Key
+
+
+class Label(StandIn):
+    """The window's state or action at `place`. `kind` is "state" or "action"."""
+
+    __slots__ = ("kind", "place")
+
+    def __init__(self, tape: Tape, kind: str, place: int, value: Any) -> None:
+        self.tape, self.kind, self.place, self.value = tape, kind, place, value
+
+    def pin(self) -> Any:
+        return self.tape.answer((self.kind, self.place), self.value)
+
+    def __eq__(self, other: object) -> Any:
+        name, value = _named(self.kind, other)
+        return self.tape.answer((f"same {self.kind}", self.place, name), self.value == value)
+
+
+forward(Label, hash, bool, int, float, str, repr, format, len, iter, abs, divmod)
+forward(Label, *[getattr(operator, name) for name in ["index", "getitem", "contains", "lt", "le", "gt", "ge"]])
+forward(
+    Label, *[getattr(operator, name) for name in ["neg", "add", "sub", "mul", "truediv", "floordiv", "mod"]]
+)
+
+
+def _named(kind: str, thing: Any) -> tuple[int | Given, Any]:
+    """What a formula calls a state or an action, and what it is."""
+    if type(thing) is Label and thing.kind == kind:
+        return thing.place, thing.value
+    return Given(pinned(thing)), pinned(thing)
+
+
+class TableStandIn(TableView):
+    def __init__(self, tape: Tape, table: Any, holds: str, twin: Callable[[Any], Any]) -> None:
+        super().__init__(table)
+        self._tape, self._holds, self._twin = tape, holds, twin
+
+    def __getitem__(self, key: Key) -> Number:
+        if self._holds == "Q" and type(key) is tuple and len(key) == 2:
+            (s, state), (a, action) = _named("state", key[0]), _named("action", key[1])
+            return self._tape.number(("value", s, a), self._table[state, action])
+        s, state = _named("state", key)
+        return self._tape.number(("value", s, None), self._table[state])
+
+    def __iter__(self) -> Iterator[Key]:
+        self._tape.doubts("asks which keys the table has")
+        return super().__iter__()
+
+    def __contains__(self, key: Key) -> bool:
+        self._tape.doubts("asks which keys the table has")
+        return super().__contains__(pinned(key))
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__iter__ if name == "keys" else self._twin(super().__getattr__(name))
+
+
+class PartStandIn:
+    """Another part of the run, such as the world. `twin` gives a copy that is safe to call."""
+
+    def __init__(self, tape: Tape, part: Any, twin: Callable[[Any], Any]) -> None:
+        self._tape, self._part, self._twin = tape, part, twin
+
+    def actions(self, state: State) -> Any:
+        s, state = _named("state", state)
+        actions = self._part.actions(state)
+        self._tape.answer(("actions", s), tuple(actions))
+        return list(actions) if type(actions) is list else actions
+
+    def __getattr__(self, name: str) -> Any:
+        self._tape.doubts(f"uses {type(self._part).__name__}.{name}")
+        return self._twin(self._part, name)  # type: ignore[call-arg]
+
+
+class PolicyStandIn(PartStandIn, Policy):
+    """π, which is asked once about each state."""
+
+    def __init__(self, tape: Tape, part: Policy, twin: Callable[..., Any]) -> None:
+        super().__init__(tape, part, twin)
+        self._known: dict[State, Mapping[Action, float]] = {}
+
+    def probabilities(self, state: State) -> Mapping[Action, float]:
+        s, state = _named("state", state)
+        if state not in self._known:
+            self._known[state] = self._twin(self._part, "probabilities")(state)
+        return _Chances(self._tape, s, self._known[state])
+
+
+class _Chances(Mapping[Any, Any]):
+    """π(·|state)"""
+
+    def __init__(self, tape: Tape, state: int | Given, chances: Mapping[Action, float]) -> None:
+        self._tape, self._state, self._chances = tape, state, chances
+
+    def __contains__(self, action: Action) -> Any:
+        a, action = _named("action", action)
+        return self._tape.answer(("offers", self._state, a), action in self._chances)
+
+    def __getitem__(self, action: Action) -> Any:
+        return self.get(action, 0) if action in self else self._chances[pinned(action)]
+
+    def get(self, action: Action, default: Any = None) -> Any:
+        if not (type(default) in (int, float) and default == 0) and action not in self:
+            return default
+        a, action = _named("action", action)
+        return self._tape.number(("pi", self._state, a), self._chances.get(action, 0.0))
+
+    def __iter__(self) -> Iterator[Action]:
+        return iter(self._tape.answer(("choices", self._state), tuple(self._chances)))
+
+    def __len__(self) -> int:
+        return len([*iter(self)])
+
+    def items(self) -> Any:
+        return self.copy().items()
+
+    def values(self) -> Any:
+        return self.copy().values()
+
+    def copy(self) -> dict[Action, Any]:
+        return {action: self.get(action, 0) for action in self}

@@ -1,0 +1,270 @@
+"""Calling an estimator again, in such a way that neither it nor the run can notice.
+
+The call is made on a *twin*: the same code, in functions and classes that are built anew. Whatever
+a twin looks up outside itself, a global or a module, it gets a twin of in turn. So it can change
+nothing that is real, and all that it uses passes through `Twins.of`.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import copy
+import os
+import pickle
+import random
+import sys
+from abc import ABCMeta
+from collections.abc import Callable, Mapping
+from enum import Enum
+from functools import cache, cached_property, lru_cache, partial
+from types import CellType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_UNCHANGING = frozenset([int, float, bool, str, bytes, range, type(None), np.float64, np.int64])
+#: Libraries whose functions give what their arguments decide, and do nothing else.
+_PURE = frozenset(
+    ["builtins", "math", "operator", "_operator", "itertools", "functools", "_functools", "collections", "collections.abc", "typing", "abc", "copy"]
+)
+_IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "repr", "hasattr"])
+_BEYOND = frozenset(["open", "exec", "eval"])
+#: What a class is given by Python, and what runs only while a class or an instance is being made.
+_NOT_COPIED = frozenset(
+    ["__dict__", "__weakref__", "__slots__", "__init_subclass__", "__abstractmethods__", "_abc_impl", "__doc__", "__module__", "__annotations__", "__annotate_func__", "__annotations_cache__", "__classdictcell__"]
+)
+
+
+class Unrepeatable(BaseException):  # not an Exception, which the estimator might swallow
+    """A second call could not be like the first. The message says what the estimator does."""
+
+
+@lru_cache(maxsize=256)
+def _is_library(module: str | None) -> bool:
+    """Whether that module's code is used as it is. The user's and our estimators get twins."""
+    package, _, rest = (module or "builtins").partition(".")
+    if package == "rlcore":
+        return not rest.startswith("estimators")
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    if package in sys.stdlib_module_names:
+        return not file or file.startswith((os.path.dirname(os.__file__), sys.base_exec_prefix))
+    return package != "__main__" and ("site-packages" in file or "dist-packages" in file)
+
+
+def state_of(thing: Any) -> dict[str, Any]:
+    """An object's attributes, those in slots included."""
+    slots = [name for name in _slots(type(thing)) if hasattr(thing, name)]  # type: ignore[arg-type]
+    return {**getattr(thing, "__dict__", {}), **{name: getattr(thing, name) for name in slots}}
+
+
+@lru_cache(maxsize=64)
+def _slots(cls: type) -> list[str]:
+    members = [item for owner in cls.__mro__ for item in vars(owner).items()]
+    return [name for name, member in members if type(member).__name__ == "member_descriptor"]
+
+
+class _Scope(dict[str, Any]):
+    """A twin function's globals. It stays empty, unless the function assigns to one."""
+
+    def __init__(self, twins: Twins, real: dict[str, Any]) -> None:
+        self.twins, self.real = twins, real
+        self["__builtins__"] = {"__import__": twins.imported, "__build_class__": __build_class__}
+
+    def __missing__(self, name: str) -> Any:
+        return self.twins.of(self.real[name] if name in self.real else vars(builtins)[name], name)
+
+
+class _Module:
+    def __init__(self, twins: Twins, real: ModuleType) -> None:
+        vars(self).update(_twins=twins, _real=real)
+
+    def __getattr__(self, name: str) -> Any:
+        if self._real is sys:
+            self._twins.foreign("sys")
+            return getattr(sys, name)
+        return self._twins.of(getattr(self._real, name), f"{self._real.__name__}.{name}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise Unrepeatable(f"changes the variable {self._real.__name__}.{name}")
+
+
+class Twins:
+    """The twins for one call.
+
+    `stand_in(thing)` may give something else to use for a thing, or None. `doubt(deed)` is told of
+    whatever might go otherwise another time, and `hush()` that code with no twin is about to run.
+    """
+
+    def __init__(
+        self, stand_in: Callable[[Any], Any], doubt: Callable[[str], None], hush: Callable[[], None]
+    ) -> None:
+        self._stand_in, self._doubt, self._hush = stand_in, doubt, hush
+        self._made: dict[int, tuple[Any, Any]] = {}
+        #: The name of a variable, a function that gives what it holds, and what that first gave.
+        self._watched: list[tuple[str, Callable[[], list[Any]], list[Any]]] = []
+        self._scopes: dict[int, _Scope] = {}
+
+    def of(self, thing: Any, name: str = "") -> Any:
+        """The twin of `thing`, which was found in the variable `name`, or else in an attribute."""
+        if type(thing) in _UNCHANGING:
+            return thing
+        if id(thing) not in self._made:
+            twin = self._stand_in(thing)
+            self._keep(thing, self._make(thing, name) if twin is None else twin)
+        return self._made[id(thing)][1]
+
+    def instance(self, cls: type, state: Mapping[str, Any], real: Any, name: str = "") -> Any:
+        """A twin of `real`, as it was when its attributes were `state`."""
+        twin = self._keep(real, object.__new__(self._class(cls)))
+        vars(twin).update({key: self.of(value, name) for key, value in state.items()})
+        self._watch(name, lambda: [*vars(twin).values()])
+        return twin
+
+    def check_unchanged(self) -> None:
+        """A variable is copied after the real call, so a call that changes one is not repeated."""
+        changed = [name for scope in self._scopes.values() for name in list(scope)[1:]]
+        for name, contents, before in self._watched:
+            now = contents()
+            if len(now) != len(before) or not all(map(_same, now, before)):
+                changed.append(name)
+        if any(changed):
+            raise Unrepeatable(f"changes the variable {max(changed, key=bool)}")
+        if changed:
+            self._doubt("keeps state in its attributes")
+
+    def imported(self, name: str, scope: _Scope, _: Any, names: Any, level: int) -> Any:
+        """What an `import` inside a function gives. Python's own C code imports with a list."""
+        module = __import__(name, getattr(scope, "real", scope), None, names, level)
+        return module if type(names) is list else self.of(module)
+
+    def foreign(self, name: str) -> None:
+        self._doubt(f"uses {name}")
+        self._hush()
+
+    def runs(self, frame: FrameType) -> bool:
+        """Whether the frame is that of one of these twins."""
+        return type(frame.f_globals) is _Scope and frame.f_globals.twins is self
+
+    def _keep(self, thing: Any, twin: Any) -> Any:
+        self._made[id(thing)] = thing, twin  # the thing is kept, so that its id is not used again
+        return twin
+
+    def _watch(self, name: str, contents: Callable[[], list[Any]]) -> None:
+        self._watched.append((name, contents, contents()))
+
+    def _make(self, thing: Any, name: str) -> Any:
+        kind, of = type(thing), partial(self.of, name=name)
+        if kind is FunctionType and not _is_library(thing.__globals__.get("__name__", "?")):
+            return self._function(thing)
+        if kind is tuple:
+            return tuple(map(of, thing))
+        if kind is list:
+            items = self._keep(thing, [])
+            items += map(of, thing)
+            self._watch(name, items.copy)
+            return items
+        if kind is dict:
+            pairs = self._keep(thing, {})
+            pairs.update({key: of(value) for key, value in thing.items()})
+            self._watch(name, lambda: [*pairs, *pairs.values()])
+            return pairs
+        if kind is ModuleType:
+            return _Module(self, thing)
+        if kind in (staticmethod, classmethod):
+            return kind(of(thing.__func__))
+        if kind is property:
+            return property(of(thing.fget), of(thing.fset))
+        if kind is cached_property:
+            return property(cache(of(thing.func)))
+        if kind is partial:
+            return partial(of(thing.func), *of(thing.args), **of(thing.keywords))
+        owner = getattr(thing, "__self__", None) if callable(thing) and kind is not type else None
+        if owner is not None and not isinstance(owner, ModuleType):
+            if kind is MethodType and not _is_library(thing.__module__):
+                return MethodType(of(thing.__func__), of(owner))
+            return getattr(of(owner), thing.__name__)
+        if name and isinstance(thing, random.Random | np.random.RandomState | np.random.Generator):
+            raise Unrepeatable("draws random numbers")
+        if isinstance(thing, type) and _has_twin(thing):
+            return self._class(thing)
+        if _has_twin(kind):
+            return self.instance(kind, state_of(thing), thing, name)
+        if not _is_library(getattr(getattr(thing, "__wrapped__", None), "__module__", None)):
+            if not hasattr(thing, "cache_info"):
+                self._doubt(f"uses a decorator on {thing.__name__}")
+            return (
+                cache(of(thing.__wrapped__))
+                if hasattr(thing, "cache_info")
+                else of(thing.__wrapped__)
+            )
+        return self._library(thing) if callable(thing) else self._copy(thing, name)
+
+    def _function(self, real: FunctionType) -> FunctionType:
+        code, outer = real.__code__, real.__globals__
+        if id(outer) not in self._scopes:
+            self._scopes[id(outer)] = _Scope(self, outer)
+        cells = [self._made.get(id(cell), (cell, None))[1] for cell in real.__closure__ or ()]
+        closure = tuple(CellType() if cell is None else cell for cell in cells)
+        twin = FunctionType(code, self._scopes[id(outer)], real.__name__, None, closure)
+        self._keep(real, twin)
+        for name, cell, new, old in zip(code.co_freevars, real.__closure__ or (), closure, cells):
+            if old is None:
+                with contextlib.suppress(ValueError):  # a variable that has no value yet
+                    self._keep(cell, new).cell_contents = self.of(cell.cell_contents, name)
+                    self._watch(name, partial(lambda cell: [cell.cell_contents], new))
+        for attribute in ("__defaults__", "__kwdefaults__", "__dict__"):
+            if held := getattr(real, attribute):
+                setattr(twin, attribute, self.of(held, f"kept in {real.__name__}"))
+        return twin
+
+    def _class(self, real: type) -> Any:
+        if id(real) not in self._made:
+            bases = tuple(self._class(b) if _has_twin(b) else b for b in real.__bases__)
+            twin = self._keep(real, type(real)(real.__name__, bases, {}))
+            for key, value in vars(real).items():
+                if key not in _NOT_COPIED and key not in _slots(real) and not _is_data(key, value):
+                    setattr(twin, key, self.of(value, f"{real.__name__}.{key}"))
+            twin.__abstractmethods__ = frozenset()
+            self._watch(f"kept in the class {real.__name__}", lambda: [*vars(twin).values()])
+        return self._made[id(real)][1]
+
+    def _library(self, thing: Any) -> Any:
+        name, module = getattr(thing, "__name__", "?"), getattr(thing, "__module__", None)
+        if thing is print:
+            self._doubt("prints")
+            return lambda *args, **options: None
+        if name in _BEYOND and module in ("builtins", "io", "_io"):
+            raise Unrepeatable(f"calls {name}()")
+        if (module not in _PURE or name in _IMPURE) and not _is_error(thing):
+            self.foreign(name if module == "builtins" else f"{module}.{name}")
+        return thing
+
+    def _copy(self, thing: Any, name: str) -> Any:
+        if isinstance(thing, Enum):
+            return thing
+        if type(thing) not in (set, frozenset, np.ndarray):
+            self.foreign(f"a {type(thing).__name__}")
+        twin = copy.deepcopy(thing, {key: twin for key, (_, twin) in self._made.items()})
+        with contextlib.suppress(Exception):  # it holds what cannot be compared
+            self._watch(name, lambda: [pickle.dumps(twin)])
+        return twin
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) is bytes and a == b)
+
+
+def _is_error(thing: Any) -> bool:
+    return isinstance(thing, type) and issubclass(thing, Exception)
+
+
+def _is_data(key: str, value: Any) -> bool:
+    """Whether it is the likes of `__dataclass_fields__`, which describes a class and is not run."""
+    return key.startswith("__") and not callable(value)
+
+
+def _has_twin(cls: type) -> bool:
+    """Whether it is a user's class, and an ordinary one: no Enum, and no subclass of dict."""
+    ordinary = type(cls) in (type, ABCMeta) and cls.__new__ is object.__new__  # type: ignore[comparison-overlap]
+    return ordinary and not _is_library(cls.__module__)
