@@ -14,7 +14,10 @@ from rlcore.formula.tape import SUBSTITUTES, Number, Tape, real
 
 #: The functions that only move items about, or reach their arithmetic through `Numbers`.
 FOLLOWED = frozenset(
-    ["array", "asarray", "arange", "zeros", "ones", "empty", "full", "zeros_like", "ones_like", "fromiter", "append", "concatenate", "flip", "where", "sum", "prod", "mean", "max", "min", "amax", "amin", "clip", "cumsum", "cumprod", "argmax", "argmin", "dot"]
+    """
+    array asarray arange zeros ones empty full zeros_like ones_like fromiter append concatenate
+    flip where sum prod mean max min amax amin clip cumsum cumprod argmax argmin dot
+    """.split()  # noqa: SIM905
 )
 _BLANKS = ("zeros", "ones", "empty", "full", "zeros_like", "ones_like")
 
@@ -190,7 +193,7 @@ def _operator(name: str) -> Callable[..., Any]:
     return lambda self, other: getattr(np.ndarray, name)(self, _as_numbers(other))
 
 
-for _name in ["add", "sub", "mul", "truediv", "pow", "lt", "le", "gt", "ge", "eq", "ne"]:
+for _name in ("add", "sub", "mul", "truediv", "pow", "lt", "le", "gt", "ge", "eq", "ne"):
     for _method in {f"__{way}{_name}__" for way in ("", "r", "i")} & {*vars(np.ndarray)}:
         setattr(Numbers, _method, _operator(_method))
 Number.__array_ufunc__ = Numbers.__array_ufunc__  # type: ignore[attr-defined]

@@ -34,10 +34,9 @@ class Label(StandIn):
 
 
 forward(Label, hash, bool, int, float, str, repr, format, len, iter, abs, divmod)
-forward(Label, *[getattr(operator, name) for name in ["index", "getitem", "contains", "lt", "le", "gt", "ge"]])
-forward(
-    Label, *[getattr(operator, name) for name in ["neg", "add", "sub", "mul", "truediv", "floordiv", "mod"]]
-)
+forward(Label, operator.index, operator.getitem, operator.contains, operator.neg, operator.mod)
+forward(Label, operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv)
+forward(Label, operator.lt, operator.le, operator.gt, operator.ge)
 
 
 def _named(kind: str, thing: Any) -> tuple[int | Given, Any]:

@@ -166,7 +166,7 @@ class Number(StandIn):
     __eq__ = _operator("eq")  # type: ignore[assignment]
 
     def __bool__(self) -> bool:
-        return not self == 0
+        return not self.tape.apply("eq", self, 0)
 
     def __pos__(self) -> Number:
         return self

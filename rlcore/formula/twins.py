@@ -26,13 +26,19 @@ import numpy as np
 _UNCHANGING = frozenset([int, float, bool, str, bytes, range, type(None), np.float64, np.int64])
 #: Libraries whose functions give what their arguments decide, and do nothing else.
 _PURE = frozenset(
-    ["builtins", "math", "operator", "_operator", "itertools", "functools", "_functools", "collections", "collections.abc", "typing", "abc", "copy"]
+    """
+    builtins math operator _operator itertools functools _functools collections collections.abc
+    typing abc copy
+    """.split()  # noqa: SIM905
 )
-_IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "repr", "hasattr"])
+_IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "hasattr"])
 _BEYOND = frozenset(["open", "exec", "eval"])
 #: What a class is given by Python, and what runs only while a class or an instance is being made.
 _NOT_COPIED = frozenset(
-    ["__dict__", "__weakref__", "__slots__", "__init_subclass__", "__abstractmethods__", "_abc_impl", "__doc__", "__module__", "__annotations__", "__annotate_func__", "__annotations_cache__", "__classdictcell__"]
+    """
+    __dict__ __weakref__ __slots__ __init_subclass__ __abstractmethods__ _abc_impl __doc__
+    __module__ __annotations__ __annotate_func__ __annotations_cache__ __classdictcell__
+    """.split()  # noqa: SIM905
 )
 
 
@@ -208,7 +214,9 @@ class Twins:
         closure = tuple(CellType() if cell is None else cell for cell in cells)
         twin = FunctionType(code, self._scopes[id(outer)], real.__name__, None, closure)
         self._keep(real, twin)
-        for name, cell, new, old in zip(code.co_freevars, real.__closure__ or (), closure, cells):
+        for name, cell, new, old in zip(
+            code.co_freevars, real.__closure__ or (), closure, cells, strict=True
+        ):
             if old is None:
                 with contextlib.suppress(ValueError):  # a variable that has no value yet
                     self._keep(cell, new).cell_contents = self.of(cell.cell_contents, name)

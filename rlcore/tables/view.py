@@ -33,7 +33,7 @@ class TableView(ValueTable):
         return key in self._table
 
     def get(self, key: Key, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        return self[key] if key in self._table else default
 
     def items(self) -> list[tuple[Key, Any]]:
         return [(key, self[key]) for key in self]
