@@ -12,9 +12,8 @@ from typing import Any, TextIO, TypeAlias
 from rich.console import RenderableType
 
 from rlcore.display import export
-from rlcore.display.console import NARROWEST, USUAL, Output
+from rlcore.display.console import NARROWEST, USUAL, Output, in_notebook
 from rlcore.display.lines import Line, Page
-from rlcore.display.text import Page as OldPage
 from rlcore.errors import InputError, suggest
 from rlcore.support import validation
 from rlcore.support.saving import saving_text
@@ -49,11 +48,6 @@ def publish(
     title: str = "rlcore",
 ) -> None:
     """Write the blocks that `compose` lays out on the destination's page, each as it comes."""
-    new = compose
-    compose = lambda page: (  # noqa: E731
-        [Line.of(_old(p)) if isinstance(p, str) and "\x1b" in p else p for p in block]
-        for block in new(OldPage(page.columns, page.encoding))  # type: ignore
-    )
     page = Page(validation.whole("width", USUAL if width is None else width, NARROWEST, 1000))
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(saving_text(out)) if isinstance(out, str | Path) else out
@@ -67,6 +61,11 @@ def publish(
         elif format == "jsonl":
             for block in compose(page):
                 print(*block, sep="\n", file=stream, flush=True)
+        elif out is None and in_notebook():
+            from IPython.display import display
+
+            parts = chain.from_iterable(compose(page))
+            display(export.for_notebook(*parts, columns=page.columns), raw=True)
         else:
             output = Output(stream, width)
             for block in compose(output.page):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import attrs
 
@@ -12,30 +12,51 @@ from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation, as_float, explain_call
 from rlcore.formula.probes import Snapshot
 from rlcore.learner import NStepLearner
+from rlcore.policies import Greedy
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.value_table import Key, ValueTable
+from rlcore.tables.lookup import ActionValues
+from rlcore.tables.traces import EligibilityTraces
+from rlcore.tracing.reading import Reader
+from rlcore.value_table import Key, ValueTable, moved
 from rlcore.window import Window
 
-Note = TypeVar("Note")
+#: The old and the new value of each entry that moved.
+Changes: TypeAlias = Mapping[Key, tuple[float, float]]
+
+GREEDY_STEPS = 200  # after which a greedy episode is cut, unless there is another limit
 
 
-@attrs.frozen
 class Call:
-    """What an estimator was asked and what it answered, and the estimator as it was before."""
+    """One real call of an estimator, made here, before the table is updated."""
 
-    before: Snapshot
-    window: Window
-    key: Key
-    target: float
-    weight: float
+    def __init__(
+        self, estimator: ReturnEstimator, window: Window, reader: Reader, wary: bool = False
+    ) -> None:
+        """Only a user's estimator is watched for writes to the table, unless `wary` is set."""
+        self.window, self.key, self._reader = window, window.key(reader.holds), reader
+        wary = wary or not type(estimator).__module__.startswith("rlcore.estimators.")
+        #: The entries that the update may move, as they were before the call.
+        self.before = reader.at_stake(window, everything=wary)
+        self._snapshot = Snapshot(estimator, reader.table)
+        #: The target and the weight, just as the estimator gave them.
+        self.results = estimator.estimate(window, reader.table), estimator.weight(window)
+        self.target, self.weight = map(as_float, self.results)
+        #: What the estimator itself wrote to the table, as it never should.
+        self.wrote = self.changes() if wary else {}
 
-    def explain(self, table: ValueTable) -> Explanation:
-        """`table` must be as it was before the update."""
-        return explain_call(self.before, self.window, table, self.target, self.weight)
+    def changes(self) -> dict[Key, tuple[float, float]]:
+        """What has moved since just before the call."""
+        table = self._reader.table
+        return {k: (old, new) for k, old in self.before.items() if (new := table[k]) != old}
+
+    def explain(self) -> Explanation:
+        """Call it before the update."""
+        table = self._reader.table
+        return explain_call(self._snapshot, self.window, table, self.target, self.weight)
 
 
 @attrs.frozen
-class Moment(Generic[Note]):
+class Moment:
     """A step and the update that fell due with it, if any; or one update of the flush."""
 
     #: The latest step.
@@ -44,8 +65,17 @@ class Moment(Generic[Note]):
     steps: Sequence[Step]
     update: Update | None = None
     in_flush: bool = False
-    #: What was noted just before the update was written.
-    note: Note | None = None
+    explanation: Explanation | None = None
+    #: The step size of this update.
+    alpha: float = math.nan
+    #: Every entry that the update moved, as read from the table.
+    changes: Changes = attrs.field(factory=dict)
+    #: Those of them that the estimator wrote to.
+    written: Changes = attrs.field(factory=dict)
+    #: In a table of eligibility traces, each z that is not 0.
+    eligibility: Mapping[Key, float] = attrs.field(factory=dict)
+    #: False for an agent that only acts.
+    learning: bool = True
 
     @property
     def tau(self) -> int:
@@ -56,54 +86,93 @@ class Moment(Generic[Note]):
     def ended(self) -> bool:
         return self.step.terminated or self.step.truncated
 
+    @property
+    def others(self) -> Changes:
+        """The entries that moved along with the one that was updated."""
+        return {k: both for k, both in self.changes.items() if self.update and k != self.update.key}
 
-class _Watched(ReturnEstimator):
-    """Passes each call on to `inner`, and hands it to `take_note` before the table is written."""
+    @property
+    def is_usual(self) -> bool:
+        """Whether the updated entry moved by α · weight · error. A table may have another rule."""
+        if (update := self.update) is None:
+            return False
+        usual = moved(update.old, update.target, self.alpha, update.weight)
+        return math.isclose(update.new, usual, rel_tol=1e-6, abs_tol=1e-12 * abs(update.old))
 
-    def __init__(self, inner: ReturnEstimator, take_note: Callable[[Call], Any]) -> None:
-        vars(self).update(learns=inner.learns, off_policy_version=inner.off_policy_version)
-        self._inner, self._take_note = inner, take_note
-        self.note: Any = None
+
+class NoLearning(ReturnEstimator):
+    """The estimator of an agent that is only watched. `follow` keeps its table as it is."""
+
+    learns = "Q"
 
     def estimate(self, window: Window, values: ValueTable) -> float:
-        self._before = Snapshot(self._inner, values)
-        self._target = self._inner.estimate(window, values)
-        return self._target
+        return 0.0
 
-    def weight(self, window: Window) -> float:
-        weight, self.note = self._inner.weight(window), None
-        numbers = as_float(self._target), as_float(weight)
-        if all(map(math.isfinite, numbers)):  # or else the learner is about to object
-            state = window.states[0]
-            key = (state, window.actions[0]) if self.learns == "Q" else state
-            self.note = self._take_note(Call(self._before, window, key, *numbers))
-        return weight
+
+def performer(learner: NStepLearner) -> NStepLearner:
+    """An agent to follow, which takes the best actions by `learner`'s table and learns nothing."""
+    env, values, limit = learner.env, learner.values, learner.max_steps or GREEDY_STEPS
+    settings = {"gamma": learner.gamma, "max_steps": limit, "seed": learner.seed}
+    return NStepLearner(env, Greedy(env, values), values, NoLearning(), n=1, **settings)
+
+
+class _Watched(ReturnEstimator):
+    """Stands in for `inner` in the loop, and keeps its latest call."""
+
+    def __init__(
+        self, inner: ReturnEstimator, reader: Reader, wanted: Callable[[Call], object]
+    ) -> None:
+        vars(self).update(learns=inner.learns, off_policy_version=inner.off_policy_version)
+        self._inner, self._reader, self._wanted = inner, reader, wanted
+
+    def estimate(self, window: Window, values: ValueTable) -> Any:
+        call = self.call = Call(self._inner, window, self._reader)
+        self.explanation = None
+        if math.isfinite(call.target) and math.isfinite(call.weight):  # or the learner objects
+            self._reader.meet(call.key)  # which the learner is about to read
+            call.before.setdefault(call.key, values[call.key])
+            self.explanation = call.explain() if self._wanted(call) else None
+        return call.results[0]
+
+    def weight(self, window: Window) -> Any:
+        return self.call.results[1]
 
 
 def follow(
-    learner: NStepLearner, episodes: int, take_note: Callable[[Call], Note | None]
-) -> Iterator[Step | Moment[Note] | EpisodeEnd]:
-    """Train as `learner.events` does, giving each step and then the moments that it brings."""
-    estimator = learner.estimator
-    watched = _Watched(estimator, take_note)
+    learner: NStepLearner,
+    episodes: int,
+    explain: bool | Callable[[Call], object] = True,
+    reader: Reader | None = None,
+) -> Iterator[Step | Moment | EpisodeEnd]:
+    """Train as `learner.events` does, giving each step and then the moments that it brings.
+
+    `explain` may be a function, which sees each call before its update and says whether to.
+    """
+    estimator, table = learner.estimator, learner.values
+    reader = Reader(learner) if reader is None else reader
+    watched = _Watched(estimator, reader, explain if callable(explain) else lambda call: explain)
+    learning = not isinstance(estimator, NoLearning)
+    stand_ins = (watched, table) if learning else (estimator, ActionValues(learner.env))
     steps: list[Step] = []
     events = learner.events(episodes)
     while True:
-        learner.estimator = watched  # only while the loop runs, so that nothing can leave it there
+        learner.estimator, learner.values = stand_ins  # only while the loop runs
         try:
             event = next(events, None)
         finally:
-            learner.estimator = estimator
+            learner.estimator, learner.values = estimator, table
         if isinstance(event, Step):
             steps.append(event)
             yield event
-            if len(steps) < learner.n:
-                yield Moment(event, steps)
-        elif isinstance(event, Update):
-            in_flush = len(event.window.rewards) < learner.n
-            yield Moment(steps[-1], steps, event, in_flush, watched.note)
+            if len(steps) < learner.n or not learning:
+                yield Moment(event, steps, learning=learning)
+        elif isinstance(event, Update) and learning:
+            call, in_flush = watched.call, len(event.window.rewards) < learner.n
+            z = dict(table.z) if isinstance(table, EligibilityTraces) else {}
+            made = watched.explanation, learner.alpha, call.changes(), call.wrote, z
+            yield Moment(steps[-1], steps, event, in_flush, *made)
         elif isinstance(event, EpisodeEnd):
             steps = []
             yield event
-        else:
+        elif event is None:
             return

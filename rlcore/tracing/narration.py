@@ -1,34 +1,36 @@
-"""What is said about a run, a move and an update. The printed trace and the step view share it."""
+"""What is said about a run, a move and an update. The trace, the step view and quiz share it."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from rlcore import loading
 from rlcore.display import equations, text
-from rlcore.display.text import Page, bold, count, label, muted, number, operand, pad, subscript
+from rlcore.display.lines import Line, Page, Piece
+from rlcore.display.text import Names, count, number, operand, subscript
+from rlcore.display.theme import as_bad, as_good, as_reward, as_window, bold, muted
+from rlcore.display.timeline import Timeline
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
-from rlcore.tracing.following import Moment
-from rlcore.window import Window
+from rlcore.tracing.following import Changes, Moment, NoLearning
 
 MARGIN = 9  # columns, for "t = 1234"
+MOST = 12  # terms of a sum, or entries of a list
+BAR = 8  # columns, for the largest z
 
 
-@lru_cache(maxsize=8)
 def body(page: Page) -> Page:
     """The page to the right of the margin."""
     return page.narrowed(MARGIN)
 
 
-def in_margin(note: str, lines: Sequence[str], page: Page) -> list[str]:
+def in_margin(note: Piece, lines: Sequence[Piece], page: Page) -> list[Line]:
     """`lines` moved to the right of the margin, with `note` in it beside the first."""
     note, indent = page.spell(note), " " * MARGIN
-    if text.width(note) >= MARGIN:
-        return [note, *(indent + line for line in lines)]
-    return [pad(note, MARGIN) + lines[0], *(indent + line for line in lines[1:])]
+    if note.width >= MARGIN:
+        return [note, *(Line(indent, line) for line in lines)]
+    first = Line(note, indent[note.width :], lines[0])
+    return [first, *[Line(indent, line) for line in lines[1:]]]
 
 
 def name(part: object) -> str:
@@ -43,12 +45,14 @@ def settings(learner: NStepLearner) -> str:
     return f"{lookahead(learner.n)}, α = {learner.alpha:g}, γ = {learner.gamma:g}"
 
 
-def title(learner: NStepLearner) -> list[str]:
+def title(learner: NStepLearner) -> list[Piece]:
     """The estimator, the world and the settings, as pieces of a line."""
+    if isinstance(learner.estimator, NoLearning):
+        return [bold("The greedy agent"), "on", name(learner.env) + ",", "learning nothing"]
     return [bold(name(learner.estimator)), "on", name(learner.env) + ":", settings(learner)]
 
 
-def heading(learner: NStepLearner, page: Page) -> list[str]:
+def heading(learner: NStepLearner, page: Page) -> list[Line]:
     """What is being run: the title, and then the other parts."""
     parts = [f"Policy {name(learner.policy)},"]
     if not learner.on_policy:
@@ -56,39 +60,32 @@ def heading(learner: NStepLearner, page: Page) -> list[str]:
     if learner.max_steps:
         parts.append(f"at most {count(learner.max_steps, 'step')},")
     parts.append(f"table {name(learner.values)}")
-    return [*page.flow(title(learner)), *map(muted, page.flow(parts))]
+    return [*page.flow(title(learner)), *page.flow(map(muted, parts))]
 
 
-def move(step: Step, page: Page) -> list[str]:
+def move(step: Step, page: Page, names: Names) -> list[Line]:
     """The move just made."""
-    reward = text.as_reward(f"R{subscript(step.t + 1)} = {number(step.reward)}")
-    words = [f"In {label(step.state)},", f"takes {bold(label(step.action))},", f"gets {reward}"]
-    words.append(f"and {'ends in' if step.terminated else 'reaches'} {label(step.next_state)}.")
+    words: list[Piece] = [
+        f"In {names.state(step.state)},",
+        Line("takes ", bold(names.action(step.action)), ","),
+        "gets " + as_reward(f"R{subscript(step.t + 1)} = {number(step.reward)}"),
+        f"and {'ends in' if step.terminated else 'reaches'} {names.state(step.next_state)}.",
+    ]
     if step.terminated or step.truncated:
         words.append(f"{'So' if step.terminated else 'Time is up:'} T = {step.t + 1}.")
     return in_margin(bold(f"t = {step.t}"), body(page).flow(words), page)
 
 
-def entry_of(step: Step, holds: str) -> str:
+def entry_of(step: Step, holds: str, names: Names) -> str:
     """The entry that a step's visit will update."""
-    return text.entry(holds, (step.state, step.action) if holds == "Q" else step.state)
+    return names.entry(holds, (step.state, step.action) if holds == "Q" else step.state)
 
 
-def waiting(moment: Moment[Any], n: float, holds: str) -> str:
-    """Why nothing can be updated yet."""
-    oldest = entry_of(moment.steps[0], holds)
-    if moment.ended:
-        return "No update yet, and no more rewards will come: all is left to the flush."
-    if n == math.inf:
-        return f"No update yet: with n = ∞, {oldest} waits for the episode's end."
-    return f"No update yet: {oldest} needs {count(n, 'reward')}, and has {moment.step.t + 1}."
-
-
-def flush(moment: Moment[Any]) -> str:
+def flush(moment: Moment) -> str:
     """What the flush has still to do, this moment's update included."""
     left = count(moment.step.t + 1 - moment.tau, "visit")
     tail = "" if moment.step.terminated else ", and still bootstraps"
-    return f"Flush: {left} left. The window shrinks{tail}"
+    return f"Flush: {left} left to update. The window shrinks{tail}"
 
 
 def ending(end: EpisodeEnd) -> str:
@@ -96,47 +93,119 @@ def ending(end: EpisodeEnd) -> str:
     return f"After episode {end.episode}: {count(end.length, 'step')}, total reward {total}"
 
 
-def change(old: float, new: float, page: Page) -> str:
+def timeline(moment: Moment, learner: NStepLearner, page: Page) -> list[Line]:
+    window = moment.update.window if moment.update else None
+    how = moment.in_flush, learner.n, learner.values.holds == "Q", Names(learner.env)
+    return Timeline(moment.step, moment.steps, window, *how).lines(page)
+
+
+def story(moment: Moment, learner: NStepLearner, page: Page, most: int = MOST) -> list[Line]:
+    """What follows a move: the timeline, and then the update or why there is none."""
+    inside = body(page)
+    if not moment.learning:
+        return []
+    lines = in_margin("", timeline(moment, learner, inside), page)
+    if moment.update is None:
+        return lines + in_margin("", inside.wrap(muted(_waiting(moment, learner))), page)
+    worked = working(moment, learner, inside, most)
+    return lines + in_margin(as_window(f"τ = {moment.tau}"), worked, page)
+
+
+def _waiting(moment: Moment, learner: NStepLearner) -> str:
+    oldest = entry_of(moment.steps[0], learner.values.holds, Names(learner.env))
+    if moment.ended:
+        return "No update yet, and no more rewards will come: all is left to the flush."
+    if learner.n == math.inf:
+        return f"No update yet: with n = ∞, {oldest} waits for the episode's end."
+    needed = count(learner.n, "reward")
+    return f"No update yet: {oldest} needs {needed}, and has {moment.step.t + 1}."
+
+
+def change(old: float, new: float, page: Page) -> Line:
     """old → new"""
     digits = text.digits_to_tell(old, new)
-    style = str if new == old else text.as_good
-    return f"{number(old, digits)} {page.arrow} {style(number(new, digits))}"
+    shown = number(new, digits)
+    return Line(f"{number(old, digits)} {page.arrow} ", shown if new == old else as_good(shown))
 
 
-def working(
-    update: Update,
-    explanation: Explanation,
-    learner: NStepLearner,
-    page: Page,
-    most: int = equations.MOST_TERMS,
-) -> list[str]:
-    """The target in symbols and in numbers, any ratios, the error, and old → new."""
-    entry = text.entry(learner.values.holds, update.key)
-    target, error = explanation.target, explanation.target - update.old
-    digits = text.digits_to_tell(target, update.old)
-    lines = equations.target_lines(explanation, page, "     G =", most)
-    factors, numbers = "α·error", f"{learner.alpha:g}·{operand(error)}"
-    if not learner.on_policy:
-        lines += ratios(update.window, page, most)
-    if explanation.weight != 1 or any(explanation.ratio_powers or ()):
-        lines += page.flow(["weight =", *equations.weight_formula(explanation).split()], indent=9)
-        factors = "α·weight·error"
-        numbers = f"{learner.alpha:g}·{operand(explanation.weight)}·{operand(error)}"
-    difference = f"= {number(target, digits)} − {operand(update.old, digits)}"
+def listed(changes: Changes, learner: NStepLearner, page: Page, most: int) -> list[Piece]:
+    """The first few changes, as pieces of a line."""
+    holds, names = learner.values.holds, Names(learner.env)
+    keys = list(changes)[:most]
+    shown = [Line(names.entry(holds, key), " ", change(*changes[key], page)) for key in keys]
+    return [*shown, *[muted(f"and {len(changes) - most:,} more")] * (len(changes) > most)]
+
+
+def working(moment: Moment, learner: NStepLearner, page: Page, most: int = MOST) -> list[Line]:
+    """The target in symbols and in numbers, the error, and what the update did to the table."""
+    update, explanation = moment.update, moment.explanation
+    assert update is not None and explanation is not None
+    names = Names(learner.env)
+    entry = names.entry(learner.values.holds, update.key)
+    error = explanation.target - update.old
+    digits = text.digits_to_tell(explanation.target, update.old)
+    lines = _equation(explanation, page, names, most)
+    if moment.written:
+        wrote = listed(moment.written, learner, page, most // 3)
+        lines += page.flow([as_bad("The estimator wrote to the table:"), *wrote], "  ", indent=2)
+    difference = f"= {number(explanation.target, digits)} − {operand(update.old, digits)}"
     lines += page.flow([f" error = G − {entry}", difference, f"= {number(error)}"], indent=7)
-    result = f"{pad(bold(entry), 6, '>')} : {change(update.old, update.new, page)}"
-    return lines + page.flow([result, muted(f"  by {factors} = {numbers}")], indent=6)
+    if moment.eligibility:
+        return [*lines, *_fan(moment, update, learner, page, most * 2 // 3)]
+
+    factors = {"α": moment.alpha, "weight": explanation.weight, "error": error}
+    if explanation.weight == 1 and not _is_weighted(explanation):
+        del factors["weight"]
+    how = f"{'·'.join(factors)} = {'·'.join(map(operand, factors.values()))}"
+    result = Line(bold(entry).pad(6, ">"), " : ", change(update.old, update.new, page))
+    how = f"  by {how}" if moment.is_usual else "  by the table's own update"
+    lines += page.flow([result, muted(how)], indent=6)
+    if others := {k: both for k, both in moment.others.items() if k not in moment.written}:
+        also = listed(others, learner, page, most // 2)
+        lines += page.flow([muted("  also : ") + also[0], *also[1:]], "   ", indent=9)
+    return lines
 
 
-def ratios(window: Window, page: Page, most: int = equations.MOST_TERMS) -> list[str]:
-    """Each ρ = π/b of the window, and of a long window the numbers alone."""
-    times = [subscript(window.tau + k) for k in range(len(window.ratios))]
-    if len(times) <= most // 2:
-        pairs = zip(times, window.ratios, window.behavior_probs, strict=True)
-        shown = [f"ρ{k} = {number(r * b)}/{number(b)} = {number(r)}," for k, r, b in pairs]
-    else:
-        shown = [f"{number(ratio, 3)}," for ratio in window.ratios]
-        if len(shown) > 6 * most:
-            shown[3 * most : -most] = ["⋯"]
-        shown.insert(0, f"ρ{times[0]} to ρ{times[-1]} =")
-    return page.flow([pad(page.spell("π/b :"), 8, ">"), *shown[:-1], shown[-1][:-1]], indent=9)
+def _is_weighted(explanation: Explanation) -> bool:
+    return any(explanation.ratio_powers or ())
+
+
+def _equation(explanation: Explanation, page: Page, names: Names, most: int) -> list[Line]:
+    old = text.Page(page.columns, page.encoding)
+    return from_old(equations.target_lines(explanation, old, "     G =", most))
+
+
+def from_old(lines):  # type: ignore
+    from rlcore.display.documents import _old
+
+    return [x if isinstance(x, Line) else Line.of(_old(x)) for x in lines]
+
+
+def _fan(
+    moment: Moment, update: Update, learner: NStepLearner, page: Page, most: int
+) -> Iterator[Line]:
+    """The one error, passed to each entry in proportion to its trace z."""
+    z, table, names = moment.eligibility, learner.values, Names(learner.env)
+    error = float(update.target - update.old)
+    keys = sorted(z, key=lambda key: (key != update.key, -abs(z[key])))
+    shown, largest = keys[:most], max(map(abs, z.values())) or 1
+    entries = [page.spell(names.entry(table.holds, key)) for key in shown]
+    size = max(entry.width for entry in entries)
+
+    rule = f"each entry moves by α·error·z = {number(moment.alpha)}·{operand(error)}·z"
+    if getattr(table, "trace", "") == "dutch":
+        rule += ", with the dutch trace's correction (12.11)"
+    yield from (Line("       ", muted("│ ", x)) for x in page.narrowed(9).wrap(rule))
+    for key, entry in zip(shown, entries, strict=True):
+        branch = muted("       └─ " if key == keys[-1] else "       ├─ ")
+        bar = as_window("█" * round(BAR * abs(z[key]) / largest)).pad(BAR + 2)
+        moves = change(*moment.changes[key], page) if key in moment.changes else muted("no change")
+        left = Line(branch, (bold(entry) if key == update.key else entry).pad(size + 2))
+        left += f"z = {number(z[key])}".ljust(13)
+        yield Line(left, bar if left.width + bar.width + moves.width <= page.columns else "", moves)
+    if rest := keys[most:]:
+        yield muted(f"       └─ {len(rest):,} more, with z up to {number(abs(z[rest[0]]))}")
+    was_elsewhere = moment.tau and moment.steps[moment.tau - 1].state != update.window.states[0]
+    if len(z) == 1 and was_elsewhere and update.window.gamma * getattr(table, "lam", 0):
+        cut = "The earlier traces were cut, since this action was not a greedy one."
+        yield from ("       " + line for line in page.narrowed(7).wrap(muted(cut)))

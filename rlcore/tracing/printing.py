@@ -6,44 +6,62 @@ import copy
 from collections.abc import Iterable, Sequence
 
 from rlcore.display.documents import Blocks, Destination, format_for, publish
-from rlcore.display.text import Page
+from rlcore.display.lines import Page, joined
 from rlcore.environment import Action, State
 from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
-from rlcore.support import validation
 from rlcore.support.scripted import scripted
 from rlcore.tracing import narration, styles
+from rlcore.tracing.following import performer
+from rlcore.tracing.reading import Reader
 from rlcore.tracing.selection import Selection
+
+#: For someone who has a loop of their own, and no learner.
+AUDIT = "To check a hand-written loop, put `with rlcore.grading.audit(...) as env:` around it."
 
 
 def trace(
     learner: NStepLearner,
-    episodes: int = 1,
+    episodes: int | None = None,
     *,
     actions: str | Sequence[Action] | None = None,
     episode: int | Iterable[int] | None = None,
     state: State = None,
     changed: bool = False,
     brief: bool = False,
+    step: bool = False,
+    greedy: bool = False,
     format: str | None = None,
     out: Destination = None,
     width: int | None = None,
 ) -> None:
     """Train `learner` exactly as `train(episodes)` would, and show each step and update.
 
-    `actions` replays one given episode. `episode`, `state` and `changed` choose what is shown, and
-    `brief` gives each update one line. `format` is "text", "jsonl", "html" or "svg". `out` is a
-    stream, or a file, which is written once the run has succeeded and whose suffix can stand for
-    `format`. `width` is in columns.
+    By default that is one episode, or as many as `episode` needs. `actions` replays a given one.
+    `episode`, `state` and `changed` choose what is shown, and `brief` gives each update one line.
+    `step` opens the step view. `greedy` shows the table's best actions, and learns nothing.
+
+    `format` is "text", "jsonl", "html" or "svg". `out` is a stream, or a file, which is written
+    once the run has succeeded and whose suffix can stand for `format`. `width` is in columns.
     """
     if not isinstance(learner, NStepLearner):
-        raise InputError(f"trace needs an NStepLearner, but it was given {learner!r}.")
-    episodes = validation.whole("episodes", episodes, least=0)
+        raise InputError(f"trace needs an NStepLearner, but it was given {learner!r}. {AUDIT}")
+    filters = {"state": state is not None, "changed": changed, "brief": brief}
+    if greedy:
+        _refuse(filters, "is about updates, and the greedy agent makes none")
+        learner = performer(learner)
+    if step:
+        from rlcore.tracing.stepping import step_through  # only this needs its exact values
+
+        _refuse({**filters, "format": format not in (None, "html")}, "is for the printed trace")
+        step_through(learner, episodes, actions=actions, episode=episode, out=out, width=width)
+        return
+
     selection = Selection.of(learner, episodes, episode, state, changed)
-    format = format_for(out, format)
+    format, reader = format_for(out, format), Reader(learner)
     described = copy.copy(learner)  # as it was given, without the script's policy and limit
     with scripted(learner, actions) as checked:
-        events = checked(selection.events(learner, episodes))
+        events = checked(selection.events(learner, reader))
 
         def compose(page: Page) -> Blocks:
             if format == "jsonl":
@@ -53,6 +71,11 @@ def trace(
             if brief:
                 yield from styles.in_brief(learner, events, page)
             else:
-                yield from styles.in_full(learner, events, page, not selection.picks_updates)
+                yield from styles.in_full(learner, reader, events, page, not selection.picks_updates)
 
-        publish(compose, out, format, width)
+        publish(compose, out, format, width, str(joined(" ", narration.title(described))))
+
+
+def _refuse(given: dict[str, bool], why: str) -> None:
+    for option in filter(given.get, given):
+        raise InputError(f"--{option} {why}. Leave it out.")

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 
-from rlcore.display.text import label
+from rlcore.display.text import Names, label
 from rlcore.environment import Environment, State
-from rlcore.errors import InputError
+from rlcore.errors import InputError, RunError
 from rlcore.events import EpisodeEnd, Step
-from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
-from rlcore.tracing.following import Call, Moment, follow
+from rlcore.tracing.following import Call, Moment, NoLearning, follow
+from rlcore.tracing.reading import Reader
+
+#: An episode is written as it goes for this many steps. The rest waits until it is seen to end.
+PATIENCE = 1_000
+#: With no time limit, an episode is taken to be endless once this many steps have been shown.
+MOST_STEPS = 50_000
+
+Events: TypeAlias = Iterator[Step | Moment | EpisodeEnd]
 
 
 def typed_form(state: State) -> str:
@@ -29,15 +37,16 @@ def typed_form(state: State) -> str:
 
 
 def find_state(env: Environment, wanted: State) -> str:
-    """The typed form of a state, checked against the environment's own if it lists them."""
-    form, states = typed_form(wanted), env.states()
+    """The typed form of a state, given by its value or its name, and checked if `env` lists any."""
+    form, states, names = typed_form(wanted), env.states(), Names(env)
     if len(states) == 0 or any(typed_form(state) == form for state in states):
         return form
-    alike = [typed_form(s) for s in states if typed_form(s).lower() == form.lower()]
-    if len(alike) == 1:
-        return alike[0]
-    known = ", ".join(map(label, islice(states, 5)))
-    known += f" ... {label(states[-1])}" if len(states) > 5 else ""
+    for fold in (str, str.lower):
+        alike = [s for s in states if fold(typed_form(names.state(s))) == fold(form)]
+        if len(alike) == 1:
+            return typed_form(alike[0])
+    known = ", ".join(map(names.state, islice(states, 5)))
+    known += f" ... {names.state(states[-1])}" if len(states) > 5 else ""
     raise InputError(
         f"{label(wanted)} is never updated: it is none of the non-terminal states, {known}."
     )
@@ -45,8 +54,9 @@ def find_state(env: Environment, wanted: State) -> str:
 
 @attrs.frozen
 class Selection:
-    """The episodes to show, and the updates in them. None means all."""
+    """The episodes to run, those to show, and the updates in them. None means all."""
 
+    run: range
     episodes: Collection[int] | None = None
     #: In typed form.
     state: str | None = None
@@ -54,53 +64,87 @@ class Selection:
 
     @classmethod
     def of(
-        cls, learner: NStepLearner, episodes: int, episode: Any, state: State, changed: bool
+        cls, learner: NStepLearner, episodes: int | None, episode: Any, state: State, changed: bool
     ) -> Selection:
         """The selection that `trace` was asked for, checked."""
         chosen, first = None, learner.episodes_begun
         if episode is not None:
             asked = episode if isinstance(episode, Iterable) else [episode]
             chosen = {validation.whole("episode", e, least=0) for e in asked}
-            if missed := [e for e in chosen if not first <= e < first + episodes]:
-                raise InputError(
-                    f"Episode {min(missed)} would not be run: this run has episodes {first} to "
-                    f"{first + episodes - 1}. Choose among those, or ask for more episodes."
-                )
-        return cls(chosen, None if state is None else find_state(learner.env, state), changed)
+        if episodes is None:
+            episodes = max([first, *(chosen or ())]) + 1 - first
+        run = range(first, first + validation.whole("episodes", episodes, least=0))
+        if missed := [e for e in chosen or () if e not in run]:
+            raise InputError(
+                f"Episode {min(missed)} would not be run: this run has episodes {first} to "
+                f"{run.stop - 1}. Choose among those, or ask for more episodes."
+            )
+        return cls(run, chosen, None if state is None else find_state(learner.env, state), changed)
 
     @property
     def picks_updates(self) -> bool:
         return self.state is not None or self.only_changes
 
-    def events(
-        self, learner: NStepLearner, episodes: int
-    ) -> Iterator[Step | Moment[Explanation] | EpisodeEnd]:
+    def events(self, learner: NStepLearner, reader: Reader) -> Events:
         """Run the episodes, and give what is selected of them. Nothing else is explained."""
 
-        def explain(call: Call) -> Explanation | None:
+        def wanted(call: Call) -> bool:
             if self.state is not None and typed_form(call.window.states[0]) != self.state:
-                return None
-            if self.only_changes and (call.weight == 0 or call.target == learner.values[call.key]):
-                return None
-            return call.explain(learner.values)
+                return False
+            idle = call.weight == 0 or call.target == call.before[call.key]
+            return not (self.only_changes and idle and reader.is_plain and not call.wrote)
 
-        for shown, amount in self._stretches(learner.episodes_begun, episodes):
-            if not shown:
+        for shown, amount in self._stretches():
+            if shown:
+                events = filter(self._keeps, follow(learner, amount, wanted, reader))
+                yield from events if learner.max_steps else _unless_endless(events, learner.env)
+            elif isinstance(learner.estimator, NoLearning):
+                deque(follow(learner, amount, False, reader), maxlen=0)
+            else:
                 learner.train(amount)
-                continue
-            yield from filter(self._keeps, follow(learner, amount, explain))
 
-    def _stretches(self, first: int, episodes: int) -> Iterator[tuple[bool, int]]:
+    def _stretches(self) -> Iterator[tuple[bool, int]]:
         """Whether each stretch of episodes is shown, and how long it is."""
         if self.episodes is None:
-            yield True, episodes
+            yield True, self.run.stop - self.run.start
             return
-        for shown, stretch in groupby(range(first, first + episodes), self.episodes.__contains__):
+        for shown, stretch in groupby(self.run, self.episodes.__contains__):
             yield shown, sum(1 for _ in stretch)
 
-    def _keeps(self, event: Step | Moment[Explanation] | EpisodeEnd) -> bool:
+    def _keeps(self, event: Step | Moment | EpisodeEnd) -> bool:
         if isinstance(event, EpisodeEnd) or not self.picks_updates:
             return True
-        if isinstance(event, Step) or not (event.update and event.note):
+        if isinstance(event, Step) or not event.explanation:
             return False
-        return event.update.new != event.update.old or not self.only_changes
+        return bool(event.changes) or not self.only_changes
+
+
+def _unless_endless(events: Events, env: Environment) -> Events:
+    """The events, but that an episode which never ends is refused before it floods the screen."""
+    held: list[Step | Moment | EpisodeEnd] = []
+    moments = 0
+    for event in events:
+        held.append(event)
+        moments = 0 if isinstance(event, EpisodeEnd) else moments + isinstance(event, Moment)
+        if moments <= PATIENCE:
+            yield from held
+            held.clear()
+        elif isinstance(event, Moment) and not event.ended:
+            if moments == PATIENCE + 1 and _has_no_end(env):
+                raise _endless(event.step, "the world has no terminal state")
+            if moments > MOST_STEPS:
+                raise _endless(event.step, "the policy may never reach a terminal state")
+
+
+def _has_no_end(env: Environment) -> bool:
+    moves = ((state, action) for state in env.states() for action in env.actions(state))
+    outcomes = (outcome for move in moves for _, outcome in env.transitions(*move))
+    known = env.has_model and len(env.states()) > 0
+    return known and not any(outcome.terminated or outcome.truncated for outcome in outcomes)
+
+
+def _endless(step: Step, why: str) -> RunError:
+    return RunError(
+        f"Episode {step.episode} has not ended after {step.t:,} steps: {why}. "
+        "Set max_steps (--max-steps) to say how many steps to trace."
+    )

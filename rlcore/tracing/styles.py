@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -12,116 +12,123 @@ import attrs
 
 from rlcore.display import equations, text
 from rlcore.display.documents import Blocks
+from rlcore.display.lines import Line, Page, Piece
 from rlcore.display.tables import TablePicture
-from rlcore.display.text import Page, count, entry, muted, number, pad
+from rlcore.display.text import Names, count, number
+from rlcore.display.theme import muted, rule
 from rlcore.environments.grid import GridWorld
-from rlcore.events import EpisodeEnd, Step, Update
-from rlcore.formula.explanation import Explanation
+from rlcore.events import EpisodeEnd, Step
 from rlcore.learner import NStepLearner
-from rlcore.tables.lookup import ActionValues, StateValues
 from rlcore.tracing import narration
-from rlcore.tracing.following import Moment
-from rlcore.tracing.timeline import timeline
+from rlcore.tracing.following import Moment, NoLearning
+from rlcore.tracing.reading import Reader
 from rlcore.value_table import Key
 
-Events: TypeAlias = Iterable[Step | Moment[Explanation] | EpisodeEnd]
+Events: TypeAlias = Iterable[Step | Moment | EpisodeEnd]
 
 MOST_CHANGES = 10
 NO_MATCH = "No update matched."
 
 
-def in_full(learner: NStepLearner, events: Events, page: Page, tables: bool) -> Blocks:
+def in_full(
+    learner: NStepLearner, reader: Reader, events: Events, page: Page, tables: bool
+) -> Iterator[list[Piece]]:
     """Each move, timeline and update, the flush set apart, and `tables` after the episodes."""
-    holds, body = learner.values.holds, narration.body(page)
+    names, learning = Names(learner.env), not isinstance(learner.estimator, NoLearning)
     latest: Step | None = None  # of the steps that have been told
-    changes, flushing, matched = Changes(learner), False, False
+    tally, flushing, matched = None, False, False
     for event in events:
         if isinstance(event, EpisodeEnd):
-            if tables:
-                yield ["", page.rule(narration.ending(event), "─"), *changes.lines(page)]
+            if tally:
+                yield ["", rule(narration.ending(event), page, "─"), *tally.lines(page)]
             latest, flushing = None, False
             continue
-        step, lines = event if isinstance(event, Step) else event.step, []
+        step = event if isinstance(event, Step) else event.step
+        lines: list[Piece] = []
         if latest is None:
-            lines += ["", page.rule(f"Episode {step.episode}")]
-            changes = Changes(learner) if tables else changes
+            lines += ["", rule(f"Episode {step.episode}", page), *[""] * (not learning)]
+            tally = Tally(learner, reader) if tables else None
         if isinstance(event, Moment) and event.in_flush:
-            lines += [""] if flushing else ["", page.rule(narration.flush(event), "─"), ""]
+            lines += [""] if flushing else ["", rule(narration.flush(event), page, "─"), ""]
             flushing = True
         elif step is not latest:
-            lines += ["", *narration.move(step, page)]
+            lines += [*[""] * learning, *narration.move(step, page, names)]
         latest, matched = step, True
         if isinstance(event, Moment):
-            lines += narration.in_margin("", timeline(event, learner.n, holds, body), page)
-            if event.update and event.note:
-                changes.add(event.update)
-                working = narration.working(event.update, event.note, learner, body)
-                lines += narration.in_margin(text.as_window(f"τ = {event.tau}"), working, page)
-            else:
-                why = body.wrap(narration.waiting(event, learner.n, holds), muted)
-                lines += narration.in_margin("", why, page)
+            lines += narration.story(event, learner, page)
+            if tally:
+                tally.add(event)
         yield lines
     if not matched:
         yield ["", NO_MATCH]
 
 
-class Changes:
-    """What some updates did to a table. Make it before the first of them."""
+class Tally:
+    """What some moments did to a table. Make it before the first of them."""
 
-    def __init__(self, learner: NStepLearner) -> None:
-        self._env, self._values = learner.env, learner.values
-        self._before: dict[Key, float] = {}
-        self._updated: dict[Key, None] = {}  # the most recent last
-        if type(self._values) not in (StateValues, ActionValues):  # a write may move other entries
-            keys: Iterable[Key] = self._env.states()
-            if self._values.holds == "Q":
-                keys = [(state, action) for state in keys for action in self._env.actions(state)]
-            self._before = {key: self._values[key] for key in keys}
+    def __init__(self, learner: NStepLearner, reader: Reader) -> None:
+        self._learner, self._reader = learner, reader
+        self._before: dict[Key, float] = {} if reader.is_plain else dict(reader)
+        self._touched: dict[Key, None] = {}  # the most recent last
+        self._path: list[Step] = []  # of an agent that does not learn
 
-    def add(self, update: Update) -> None:
-        self._before.setdefault(update.key, update.old)
-        self._updated.pop(update.key, None)
-        self._updated[update.key] = None
+    def add(self, moment: Moment) -> None:
+        self._path += [] if moment.learning else [moment.step]
+        for key, (old, _) in moment.changes.items():
+            self._before.setdefault(key, old)
+        for key in [*moment.others, *([moment.update.key] if moment.update else [])]:
+            self._touched.pop(key, None)
+            self._touched[key] = None
 
-    def lines(self, page: Page) -> list[str]:
+    def lines(self, page: Page) -> list[Piece]:
         """The table as it is now, and the entries that changed."""
-        values, holds = self._values, self._values.holds
-        keys = [*reversed(self._updated), *self._before]
+        values, env, holds = self._reader, self._learner.env, self._reader.holds
+        keys = [key for key in [*reversed(self._touched), *self._before] if key in self._before]
         before = {key: self._before[key] for key in keys if values[key] != self._before[key]}
-        focus = [key[0] if holds == "Q" else key for key in before or self._updated]
-        picture = TablePicture(
-            env=self._env, values=values, before=before, updated=before, focus=focus
+        focus = [key[0] if holds == "Q" else key for key in before or self._touched]
+        trail = [step.state for step in self._path]
+        picture = narration.from_old(
+            TablePicture(
+                env=env,
+                values=values,
+                before=before,
+                updated=before,
+                focus=focus or trail,
+                trail=trail,
+                agent=self._path[-1].next_state if trail else None,
+            ).lines(text.Page(page.columns, page.encoding))
         )
+        if trail:
+            return ["", *picture, muted("○ marks the path, and ● its end.")]
         summary = f"{count(len(before), 'value')} changed"
-        if not before or (holds == "V" and not isinstance(self._env, GridWorld)):
-            return ["", *picture.lines(page), muted(f"{summary}.")]  # its row "was" has the rest
-        summary += ", marked *" + (
-            f". The last {MOST_CHANGES}:" if len(before) > MOST_CHANGES else ":"
-        )
-        listed = [
-            f"{entry(holds, key)} {narration.change(old, values[key], page)}"
-            for key, old in reversed(list(before.items())[:MOST_CHANGES])
-        ]
-        return ["", *picture.lines(page), muted(summary), *page.flow(listed, gap="   ")]
+        if not before or (holds == "V" and not isinstance(env, GridWorld)):
+            return ["", *picture, muted(f"{summary}.")]  # its row "was" has the rest
+        last = f". The last {MOST_CHANGES}:" if len(before) > MOST_CHANGES else ":"
+        latest = {key: (before[key], values[key]) for key in list(before)[:MOST_CHANGES][::-1]}
+        listed = narration.listed(latest, self._learner, page, MOST_CHANGES)
+        return ["", *picture, muted(f"{summary}, marked *{last}"), *page.flow(listed, gap="   ")]
 
 
 def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
-    """One line for each update."""
-    wide = 18 if learner.values.holds == "Q" else 8
+    """One line for each update. The columns are fixed, so that each line is written as it comes."""
+    holds, names = learner.values.holds, Names(learner.env)
+    sizes = [7, 7, 19 if holds == "Q" else 9, 10, 10, 10, *([] if learner.on_policy else [8])]
 
-    def row(*cells: str) -> str:
-        sizes = [7, 6, wide, 9, 9, 9, *([] if learner.on_policy else [7])]
-        aligned = zip(map(page.spell, cells), sizes, ">><>>>>", strict=False)
-        return " ".join(pad(cell, size, align) for cell, size, align in aligned) + "  "
+    def row(episode: str, tau: str, entry: str, *numbers: str) -> Line:
+        cells = map(page.spell, [episode, tau + " ", " " + entry, *numbers])
+        aligned = zip(cells, sizes, ">><>>>>", strict=False)
+        return Line(*[cell.pad(size, side) for cell, size, side in aligned], "  ")
 
-    yield ["", muted(row("episode", "τ ", "entry", "old", "new", "G", "weight") + "sum")]
+    yield ["", muted(row("episode", "τ", "entry", "old", "new", "G", "weight"), "sum")]
     matched = False
     for event in events:
-        if isinstance(event, Moment) and (update := event.update) and (note := event.note):
-            numbers = map(number, (update.old, update.new, note.target, note.weight))
-            key = entry(learner.values.holds, update.key)
-            line = row(str(update.episode), f"{update.tau} ", key, *numbers)
-            yield [line + equations.in_one_line(note, page, page.columns - text.width(line))]
+        if isinstance(event, Moment) and (update := event.update) and (found := event.explanation):
+            numbers = [f" {number(x)}" for x in (update.old, update.new, found.target, found.weight)]
+            line = row(str(update.episode), str(update.tau), names.entry(holds, update.key), *numbers)
+            more = muted(f"  ({len(event.others):,} more moved)" if event.others else "")
+            room = page.columns - line.width - more.width
+            old = text.Page(page.columns, page.encoding)
+            yield [Line(line, *narration.from_old([equations.in_one_line(found, old, room)]), more)]
             matched = True
     if not matched:
         yield [NO_MATCH]
@@ -134,29 +141,34 @@ def as_json_lines(events: Events) -> Blocks:
             yield [_json("step", attrs.asdict(event, recurse=False))]
         elif isinstance(event, EpisodeEnd):
             yield [_json("episode_end", attrs.asdict(event, recurse=False))]
-        elif (update := event.update) and (note := event.note):
+        elif (update := event.update) and (found := event.explanation):
             terms = [
                 {"kind": t.kind, "label": t.label, "coefficient": t.coefficient, "value": t.value}
-                for t in note.terms or ()
+                for t in found.terms or ()
             ]
-            when = {"episode": update.episode, "tau": update.tau, "key": update.key}
-            what = {"target": note.target, "weight": note.weight, "old": update.old}
-            more = {"terms": terms or None, "ratios": note.ratios, "flush": event.in_flush}
-            yield [_json("update", {**when, **what, "new": update.new, **more})]
+            fields = {"episode": update.episode, "tau": update.tau, "key": update.key}
+            fields |= {"target": found.target, "weight": found.weight}
+            fields |= {"old": update.old, "new": update.new, "terms": terms or None}
+            fields |= {"ratios": found.ratios, "flush": event.in_flush}
+            if others := event.others:
+                fields["others"] = _jsonable(tuple((key, *both) for key, both in others.items()))
+            if event.eligibility:
+                fields["z"] = _jsonable(tuple(event.eligibility.items()))
+            yield [_json("update", fields)]
 
 
 def _json(event: str, fields: dict[str, Any]) -> str:
-    for name in fields.keys() & {"state", "action", "next_state", "key", "total_reward", "old"}:
-        fields[name] = _plain(fields[name])
+    for name in {"state", "action", "next_state", "key", "total_reward", "old", "new"} & {*fields}:
+        fields[name] = _jsonable(fields[name])
     return json.dumps({"event": event, **fields})
 
 
-def _plain(thing: Any) -> Any:
+def _jsonable(thing: Any) -> Any:
     """A state, action or number as JSON can hold it. What it cannot becomes its label."""
     if thing is None or type(thing) in (int, str, bool):
         return thing
     if isinstance(thing, tuple):
-        return list(map(_plain, thing))
+        return list(map(_jsonable, thing))
     if isinstance(thing, Real) and math.isfinite(thing):
         return int(thing) if isinstance(thing, Integral) else float(thing)
     return str(thing)
