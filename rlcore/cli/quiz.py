@@ -41,7 +41,9 @@ def command(
 
     With no --env, each --seed makes a small world of its own, with numbers to do by hand.
     """
-    from rlcore.display.output import Output
+    from rlcore.display.console import Output
+    from rlcore.display.lines import joined
+    from rlcore.grading.mistakes.distortions import consistent_mistakes
     from rlcore.quiz.asking import Quiz
     from rlcore.quiz.questions import by_hand, questions
     from rlcore.quiz.worksheet import write_worksheet
@@ -59,8 +61,8 @@ def command(
     if not asked:
         raise InputError("No update of this run changes a value, so there is nothing to ask.")
     if worksheet is None:
-        Quiz(learner, output, _read_line).run(asked)
+        Quiz(learner, output, _read_line, consistent_mistakes).run(asked)
         return
     path = worksheet or f"worksheet-{recipe.seed}.html"
     sheet, key = write_worksheet(learner, asked, path, f"Worksheet {recipe.seed}")
-    output.write([" ".join(narration.title(learner)), f"Wrote {sheet}, and its key {key}."])
+    output.write([joined(" ", narration.title(learner)), f"Wrote {sheet}, and its key {key}."])

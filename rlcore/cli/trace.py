@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import attrs
 import click
 
 from rlcore.cli.options import RunOptions, run_options
-from rlcore.display.output import Output
-from rlcore.display.text import printable
+from rlcore.display.console import Output
+from rlcore.display.documents import FORMATS, format_for, publish
 from rlcore.errors import InputError
 from rlcore.loading import Recipe, find, parameters
-from rlcore.tracing.narration import title
-from rlcore.tracing.printing import trace
+from rlcore.tracing import introduction
+from rlcore.tracing.printing import AUDIT, trace
 
 #: Settings under which both discounting and bootstrapping can be seen.
 DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
@@ -61,38 +62,54 @@ def _episode_numbers(typed: str) -> set[int]:
 @click.command()
 @run_options(**DEFAULTS)
 @actions_option
-@click.option("--step", is_flag=True, help="Step forward and back, full screen.")
+@click.option(
+    "--step", is_flag=True, help="Step and play, full screen; or with --out FILE.html, as a page."
+)
+@click.option("--greedy", is_flag=True, help="Watch the table's best actions, and learn nothing.")
 @click.option("--episode", metavar="N,N-N", help="Show only these episodes. They count from 0.")
 @click.option("--state", metavar="STATE", help="Show only this state's updates.")
 @click.option("--changed", is_flag=True, help="Show only updates that change a value.")
 @click.option("--brief", is_flag=True, help="One line for each update.")
 @click.option(
     "--format",
-    type=click.Choice(["text", "jsonl", "html", "svg"], case_sensitive=False),
+    type=click.Choice(FORMATS, case_sensitive=False),
     help="By default text, or what the suffix of --out says.",
 )
 @click.option("--out", metavar="FILE", help="Write to this file.")
 @click.option("--width", type=int, metavar="N", help="Columns. By default the terminal's, or 80.")
-def command(options: RunOptions, actions: str | None, step: bool, **printing: Any) -> None:
+@click.argument("script", required=False, metavar="")
+def command(
+    options: RunOptions,
+    script: str | None,
+    format: str | None,
+    out: str | None,
+    width: int | None,
+    **choices: Any,
+) -> None:
     """Watch each delayed update, with the sum that the estimator's own code computed.
 
-    With no --env, the world is a 5-state walk and the table starts at 0.5.
+    With no --env, the world is a 5-state walk and the table starts at 0.5. With no options at all,
+    it shows a first episode of three steps, and explains its words.
     """
-    (recipe,) = options.recipes()
-    learner = demonstration(options, recipe)()
-    episodes = options.episodes if "episodes" in options.given else None
-    if step:
-        from rlcore.tracing.stepping.keys import step_through
-
-        if unused := [f"--{name}" for name, value in printing.items() if value]:
-            raise InputError(f"{unused[0]} is for the printed trace. Leave it out, or --step.")
-        step_through(learner, episodes, actions=actions)
-        return
-
-    if printing["episode"] is not None:
-        printing["episode"] = _episode_numbers(printing["episode"])
-    episodes = episodes or max(printing["episode"] or [0]) + 1
-    file = printing.pop("out")
-    trace(learner, episodes, actions=actions, out=file or options.out, **printing)
-    if file:
-        Output(options.out).write([" ".join(title(learner)), f"Wrote {printable(file)}."])
+    if script is not None:
+        raise InputError(f"trace takes a part by its option, as in --estimator {script}. {AUDIT}")
+    if choices["greedy"] and "estimator" not in options.given:
+        (recipe,) = options.recipes(["sarsa"])  # for its table of Q
+    else:
+        (recipe,) = options.recipes()
+    asked = (
+        options.given or recipe.settings or any(x not in (None, False) for x in choices.values())
+    )
+    if asked or format_for(out, format) == "jsonl":
+        learner = demonstration(options, recipe)()
+        if choices["episode"] is not None:
+            choices["episode"] = _episode_numbers(choices["episode"])
+        episodes = options.episodes if "episodes" in options.given else None
+        where = options.out if out is None and not choices["step"] else out
+        trace(learner, episodes, format=format, out=where, width=width, **choices)
+    else:
+        learner = demonstration(options, attrs.evolve(recipe, n=introduction.N))()
+        where = options.out if out is None else out
+        publish(partial(introduction.introduce, learner), where, format_for(out, format), width)
+    if out:
+        Output(options.out).write([f"Wrote {out}."])

@@ -13,7 +13,7 @@ from rich.console import RenderableType
 
 from rlcore.display import export
 from rlcore.display.console import NARROWEST, USUAL, Output, in_notebook
-from rlcore.display.lines import Line, Page
+from rlcore.display.lines import Page
 from rlcore.errors import InputError, suggest
 from rlcore.support import validation
 from rlcore.support.saving import saving_text

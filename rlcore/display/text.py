@@ -173,7 +173,11 @@ def clip(line: str, columns: int) -> str:
 
 #: Symbols that draw keep their width in ASCII, so pictures stay aligned. Greek letters do not.
 _DRAWING = dict(
-    zip("─━┄│┊├└┌┬┴┼┐┘╱╲┛→←↑↓●○■□◀▶↔↕✚·−×…█░✓✗", "-=.|:++++++++/\\/><^v@o##<>-|+*-x~#:+x", strict=True)
+    zip(
+        "─━┄│┊├└┌┬┴┼┐┘╱╲┛→←↑↓●○■□◀▶↔↕✚·−×…█░✓✗",
+        "-=.|:++++++++/\\/><^v@o##<>-|+*-x~#:+x",
+        strict=True,
+    )
 )
 _WORDS = {
     "γ": "gamma",

@@ -44,7 +44,7 @@ class Timeline:
     with_actions: bool
     names: Names
 
-    def lines(self, page: Page) -> list[Line]:
+    def lines(self, page: Page, context: int = CONTEXT) -> list[Line]:
         """Three lines, or four with the actions."""
         tau, now = self.window.tau if self.window else 0, self.step.t + 1
         is_full = bool(self.window) or self.step.terminated or self.step.truncated
@@ -56,7 +56,7 @@ class Timeline:
         room = page.columns - caption.width - sum(c.move.width for c in columns.values())
         inside = min(now - tau - 2, page.columns)
         wanted = [tau + 1 + i // 2 if i % 2 else now - 2 - i // 2 for i in range(inside)]
-        wanted += range(tau - 1, int(max(0, now - self.n - CONTEXT, tau - page.columns)) - 1, -1)
+        wanted += range(tau - 1, int(max(0, now - self.n - context, tau - page.columns)) - 1, -1)
         for i, k in enumerate(wanted):
             column = self._column(k, tau, page)
             room -= column.move.width
@@ -85,7 +85,9 @@ class Timeline:
             action = self.names.action(then.action)
         now, digits = self.step.t + self.in_flush, (len(str(k)), len(str(k + 1)))
         marks = "=".join(["τ"] * (k == tau) + ["t"] * (k == now))
-        drawn = _arrow(state, number(then.reward), action, digits, k < tau, marks, k + 1 == now, page)
+        drawn = _arrow(
+            state, number(then.reward), action, digits, k < tau, marks, k + 1 == now, page
+        )
         before, cells = drawn
         symbols = f"S{subscript(k)}".ljust(before) + f"R{subscript(k + 1)}"
         return _Column(symbols.ljust(cells[0].width), *cells)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,20 +11,23 @@ from typing import Any
 import attrs
 
 from rlcore import loading
-from rlcore.display import text
-from rlcore.display.text import Page, label, muted, number, pad
+from rlcore.display.lines import Line, Page, Piece, grid
+from rlcore.display.text import Names, number
+from rlcore.display.theme import as_reward, as_value, muted
 from rlcore.environment import Action, Environment, State
 from rlcore.events import Update
 from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.policies import UniformPolicy
+from rlcore.policy import Policy
+from rlcore.quiz.replies import Reply
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors
+from rlcore.support.copies import copy_parts
 from rlcore.support.scripted import scripted
 from rlcore.testing.practice import PracticeWalk
 from rlcore.tracing.following import Call, Moment, follow
-from rlcore.value_table import ValueTable
-from rlcore.window import Window
+from rlcore.tracing.reading import Reader
 
 DIGITS = 6  # that a question's numbers are shown with
 ATTEMPTS = 200  # at an episode whose numbers are easy
@@ -36,19 +38,27 @@ EASY = 2  # decimals
 class Question:
     """An update, and all that it was made from."""
 
-    moment: Moment[Any]
+    moment: Moment
     update: Update
     explanation: Explanation
-    #: Copies of the estimator, the window and the table, from before the update.
-    before: tuple[ReturnEstimator, Window, ValueTable]
     off_policy: bool
+    #: Copies of the estimator, the table and π, from before the update.
+    estimator: ReturnEstimator
+    values: Reader
+    pi: Policy
 
-    @property
-    def uncertainty(self) -> float:
-        """How far an answer can be off because the numbers were shown rounded."""
+    def states(self, first: int) -> list[State]:
+        """The episode's states from time `first` until now, but for a terminal one."""
+        step = self.moment.step
+        visited = [then.state for then in self.moment.steps[first : step.t + 1]]
+        return visited if step.terminated else [*visited, step.next_state]
+
+    def tolerance(self, reply: Reply) -> float:
+        """How far off a reply may be, by its own rounding and by that of the numbers shown."""
         shown = [self.update.old, *self.update.window.rewards, *self.explanation.entries.values()]
         lost = sum(abs(x - float(f"{x:.{DIGITS}g}")) for x in shown)
-        return 2 * lost * max(1, self.update.weight) + 1e-9 * max(map(abs, shown))
+        slack = 1e-9 * max(reply.rounding, *map(abs, shown))
+        return float(reply.rounding + 2 * lost * max(1, self.update.weight) + 2 * slack)
 
 
 def questions(
@@ -58,18 +68,23 @@ def questions(
     changed: bool = False,
 ) -> Iterator[Question]:
     """A question for each update, or for each that changes a value. It trains the learner."""
-    estimator, values = learner.estimator, learner.values
+    estimator, reader, pi = learner.estimator, Reader(learner), learner.pi
+    before: list[Any] = []
 
-    def keep(call: Call) -> tuple[Explanation, Any] | None:
-        if changed and (call.weight == 0 or call.target == values[call.key]):
-            return None
-        copies = copy.deepcopy((estimator, call.window, values), {id(learner.env): learner.env})
-        return call.explain(values), copies
+    def keep(call: Call) -> bool:
+        if changed and call.is_idle:
+            return False
+        before[:] = copy_parts((estimator, reader, pi), {id(learner.env): learner.env})
+        return True
 
     with scripted(learner, actions) as checked:
-        for event in checked(follow(learner, episodes, keep)):
-            if isinstance(event, Moment) and event.update and event.note:
-                yield Question(event, event.update, *event.note, not learner.on_policy)
+        for event in checked(follow(learner, episodes, keep, reader)):
+            if not (isinstance(event, Moment) and event.update and event.explanation):
+                continue
+            if event.changes or not changed:
+                yield Question(
+                    event, event.update, event.explanation, not learner.on_policy, *before
+                )
 
 
 def by_hand(recipe: loading.Recipe, amount: int) -> NStepLearner:
@@ -79,9 +94,9 @@ def by_hand(recipe: loading.Recipe, amount: int) -> NStepLearner:
     """
     limit = recipe.max_steps or (5 if recipe.n == math.inf else min(max(5, int(recipe.n) + 2), 12))
 
-    def attempt(number: int) -> NStepLearner:
-        rng = random.Random(f"{recipe.seed} {number}")
-        unit = 2 ** (5 * number // ATTEMPTS)  # larger numbers can be halved more often
+    def attempt(k: int) -> NStepLearner:
+        rng = random.Random(f"{recipe.seed} {k}")
+        unit = 2 ** (5 * k // ATTEMPTS)  # larger numbers can be halved more often
         env = PracticeWalk(rng, [unit * r for r in range(-4, 9) if r], ["left", "right"])
         offered = {"env": env, "values": None, **recipe.settings}
         learns = loop_errors.v_or_q(loading.load("estimator", recipe.estimator, **offered))
@@ -99,11 +114,11 @@ def by_hand(recipe: loading.Recipe, amount: int) -> NStepLearner:
             gamma=recipe.gamma,
             max_steps=limit,
             target_policy=env.policy(rng, [0.75, 0.25]) if off_policy else None,
-            seed=[number, recipe.seed],
+            seed=[k, recipe.seed],
         )
 
-    def difficulty(number: int) -> tuple[bool, int]:
-        events = attempt(number).events(amount)
+    def difficulty(k: int) -> tuple[bool, int]:
+        events = attempt(k).events(amount)
         updates = list(islice((e for e in events if isinstance(e, Update)), amount))
         dull = any(u.episode for u in updates[:limit]) or any(u.new == u.old for u in updates)
         return dull, max(EASY, *(_decimals(x) for u in updates for x in (u.target, u.new)))
@@ -120,25 +135,20 @@ def _decimals(x: float) -> int:
     return len(f"{x:.9f}".rstrip("0").partition(".")[2])
 
 
-def episode_lines(moment: Moment[Any], first: int, page: Page) -> list[str]:
+def episode_lines(moment: Moment, first: int, names: Names, page: Page) -> list[Line]:
     """The episode from time `first` up to the moment, with a column for each time."""
     last, steps = moment.step, moment.steps[first : moment.step.t + 1]
     drawn = moment.update.window.actions[-1:] if moment.update and not last.terminated else ()
-    rows = {
+    rows: dict[str, list[Piece]] = {
         "time t": [str(t) for t in range(first, last.t + 2)],
-        "state": [*(label(step.state) for step in steps), label(last.next_state)],
-        "action": [label(action) for action in [*(step.action for step in steps), *drawn]],
-        "then reward": [text.as_reward(number(step.reward, DIGITS)) for step in steps],
+        "state": [*(names.state(step.state) for step in steps), names.state(last.next_state)],
+        "action": [names.action(action) for action in [*(step.action for step in steps), *drawn]],
+        "then reward": [as_reward(number(step.reward, DIGITS)) for step in steps],
     }
-    columns = [
-        [row[k] if k < len(row) else "" for row in rows.values()] for k in range(len(steps) + 1)
-    ]
-    size = max(text.width(page.spell(cell)) for column in columns for cell in column) + 2
+    size = max(page.spell(cell).width for row in rows.values() for cell in row) + 2
     across, lines = max(1, (page.columns - 11) // size), []
-    for start in range(0, len(columns), across):
-        for i, name in enumerate(rows):
-            cells = [pad(page.spell(c[i]), size, ">") for c in columns[start : start + across]]
-            lines.append((muted(name.rjust(11)) + "".join(cells)).rstrip())
+    for start in range(0, len(steps) + 1, across):
+        lines += page.lines(grid([muted(x), *rows[x][start : start + across]] for x in rows))
     if last.terminated:
         lines += page.wrap(f"The episode ends at time {last.t + 1}, in a terminal state.")
     elif last.truncated:
@@ -148,28 +158,28 @@ def episode_lines(moment: Moment[Any], first: int, page: Page) -> list[str]:
 
 def value_lines(
     question: Question, states: Iterable[State], env: Environment, page: Page
-) -> list[str]:
+) -> list[Line]:
     """The table's entries in those states before the update, and any others that it reads."""
-    table = question.before[2]
+    table, names = question.values, Names(env)
     keys: list[Any] = list(dict.fromkeys(states))
     if table.holds == "Q":
         keys = [(state, action) for state in keys for action in env.actions(state)]
-    known = {text.entry(table.holds, key): table[key] for key in keys}
+    known = {names.entry(table.holds, key): table[key] for key in keys if key in table}
     shown = sorted((known | question.explanation.entries).items())
-    return page.flow([f"{text.as_value(name)} = {number(x, DIGITS)}" for name, x in shown], "   ")
+    return page.flow([as_value(name) + f" = {number(x, DIGITS)}" for name, x in shown], "   ")
 
 
-def policy_lines(asked: Iterable[Question], page: Page) -> list[str]:
+def policy_lines(asked: Iterable[Question], names: Names, page: Page) -> list[Line]:
     """π in the windows' states, and b for their actions, if the answers may depend on them."""
     facts: dict[str, dict[str, None]] = {}
     for question in asked:
-        estimator, window, _ = question.before
+        estimator, window = question.estimator, question.update.window
         if not question.off_policy and (estimator.learns == "V" or estimator.off_policy_version):
             continue
         visits = zip(window.states, window.actions, window.behavior_probs, strict=False)
         for state, action, b in visits:
-            chances = [("π", *pair) for pair in window.target_policy.probabilities(state).items()]
+            chances = [("π", *pair) for pair in question.pi.probabilities(state).items()]
             chances += [("b", action, b)] * question.off_policy
-            known = (f"{policy}({label(a)}) = {number(p, DIGITS)}" for policy, a, p in chances)
-            facts.setdefault(f"In {label(state)}:", {}).update(dict.fromkeys(known))
+            known = (f"{who}({names.action(a)}) = {number(p, DIGITS)}" for who, a, p in chances)
+            facts.setdefault(f"In {names.state(state)}:", {}).update(dict.fromkeys(known))
     return [line for s in sorted(facts) for line in page.flow([s, *facts[s]], "  ", indent=2)]

@@ -5,17 +5,12 @@ from __future__ import annotations
 import copy
 import math
 import random
-from collections.abc import Mapping
-from typing import Any
 
-from rlcore.environment import Action, Environment, State
+from rlcore.environment import Environment, State
 from rlcore.environments.random_walk import RandomWalk
-from rlcore.learner import NStepLearner
-from rlcore.policies import UniformPolicy
-from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors
-from rlcore.tables.lookup import ActionValues, StateValues
+from rlcore.testing.practice import practice_runs
 from rlcore.testing.rules import Rule
 from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window
@@ -45,25 +40,15 @@ TERMINAL = Rule(
 
 def check_estimator(estimator: ReturnEstimator, env: Environment | None = None) -> None:
     learns = loop_errors.v_or_q(estimator)
-    for n, max_steps in [(1, 30), (3, 30), (math.inf, 30), (3, 2)]:
-        world = RandomWalk(5) if env is None else copy.deepcopy(env)
-        table = (StateValues if learns == "V" else ActionValues)(world)
-        examiner = _Examiner(copy.deepcopy(estimator))
-        vars(examiner)["learns"] = learns
-        pi = None if estimator.off_policy_version else _Leaning(world)
-        settings: dict[str, Any] = {"gamma": 0.9, "max_steps": max_steps, "target_policy": pi}
-        NStepLearner(world, UniformPolicy(world), table, examiner, n=n, **settings).train(6)
 
+    def examiner(world: Environment, table: ValueTable) -> ReturnEstimator:
+        made = _Examiner(copy.deepcopy(estimator))
+        vars(made)["learns"] = learns
+        return made
 
-class _Leaning(Policy):
-    """A target policy that is not uniform: the first action has twice the chance of another."""
-
-    def __init__(self, env: Environment) -> None:
-        self.env = env
-
-    def probabilities(self, state: State) -> Mapping[Action, float]:
-        actions = self.env.actions(state)
-        return {a: (2 if i == 0 else 1) / (len(actions) + 1) for i, a in enumerate(actions)}
+    world = RandomWalk(5) if env is None else env
+    for learner in practice_runs(examiner, not estimator.off_policy_version, world):
+        learner.train(3)
 
 
 class _View(ValueTable):

@@ -3,36 +3,43 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TextIO, TypeAlias
 
 import attrs
 
 from rlcore.display import equations, text
-from rlcore.display.output import Output
-from rlcore.display.text import Page, bold, count, muted, number, pad
-from rlcore.environment import Action
-from rlcore.errors import ContractError, InputError, suggest
+from rlcore.display.console import Output
+from rlcore.display.lines import Drawing, Line, Page, Piece, grid
+from rlcore.display.text import Names, count, number
+from rlcore.display.theme import as_bad, as_good, as_value, bold, muted
+from rlcore.environment import Action, Environment
+from rlcore.errors import ContractError, InputError, RLCoreError, suggest
 from rlcore.events import Update
-from rlcore.formula.explanation import Explanation, as_float
-from rlcore.formula.probes import Snapshot
+from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
+from rlcore.support.bridge import Pictured
+from rlcore.support.copies import copy_learner, copy_parts
+from rlcore.support.isolation import check_copyable
 from rlcore.support.scripted import scripted
+from rlcore.tables.preview import would_become
+from rlcore.testing.practice import practice_runs
 from rlcore.tracing import narration
-from rlcore.tracing.experience import Contender, exposing_trials, given_trial
 from rlcore.tracing.following import Call, Moment, follow
-from rlcore.tracing.timeline import timeline
+from rlcore.tracing.reading import Reader
+from rlcore.value_table import ValueTable
 
-Pair: TypeAlias = tuple[Explanation, Explanation]
+#: An estimator, or a function that makes one for an environment and a table.
+Contender: TypeAlias = ReturnEstimator | Callable[[Environment, ValueTable], ReturnEstimator]
 
 SETTINGS = ("n", "alpha", "gamma", "max_steps", "seed")
 CASES = ("γ < 1", "n > 1", "a terminal state", "a time limit", "a short episode", "π ≠ b")
 
 
 @attrs.frozen
-class Comparison:
+class Comparison(Pictured):
     """What `compare` found."""
 
     #: How many updates were the same, before the first that was not.
@@ -40,11 +47,15 @@ class Comparison:
     #: The first update that differed, as the second estimator made it. None if there was none.
     update: Update | None = attrs.field(default=None, repr=False)
     #: What each estimator computed there.
-    explanations: Pair | None = attrs.field(default=None, repr=False)
+    explanations: tuple[Explanation, Explanation] | None = attrs.field(default=None, repr=False)
+    _report: Drawing = attrs.field(kw_only=True, repr=False, eq=False)
 
     @property
     def agree(self) -> bool:
         return self.update is None
+
+    def _picture(self) -> Drawing:
+        return self._report
 
 
 def compare(
@@ -67,111 +78,179 @@ def compare(
     QSigma(sigma=0) beside TreeBackup...
     True
     """
-    episodes, output = validation.whole("episodes", episodes), Output(out)
+    episodes = validation.whole("episodes", episodes)
     for setting in settings.keys() - SETTINGS:
         raise InputError(f"compare has no setting {setting!r}. {suggest(setting, SETTINGS)}")
-    if learner is None:
-        trials = list(exposing_trials(first, second, settings))
-        where = "on a walk made to expose mistakes"
-    else:
-        trials = [given_trial(first, second, learner, settings)]
-        where = f"on {narration.name(learner.env)}: {narration.settings(trials[0][1])}"
-    page, names = (
-        output.page,
-        [narration.name(trials[0][0]), narration.name(trials[0][1].estimator)],
-    )
-    output.write(page.flow([bold(names[0]), "beside", bold(names[1]), *where.split(" ")]))
-    names = names if names[0] != names[1] else ["first", "second"]
+    referees = _referees(first, second, learner, settings)
+    rival, runner = referees[0].rival, referees[0].learner
+    where = "on a walk made to expose mistakes"
+    if learner is not None:
+        where = f"on {narration.name(runner.env)}: {narration.settings(runner)}"
+    labels = [narration.name(rival), narration.name(runner.estimator)]
+    title = Line(bold(labels[0]), " beside ", bold(labels[1]), " ", where)
+    labels = labels if labels[0] != labels[1] else ["first", "second"]
 
     agreed, met = 0, set[str]()
-    for rival, runner in trials:
-        with scripted(runner, actions) as checked:
-            for moment in checked(follow(runner, episodes, _Referee(rival, runner).judge)):
-                if not (isinstance(moment, Moment) and moment.update):
-                    continue
-                if moment.note:
-                    lines = _difference(moment, moment.update, moment.note, runner, names, page)
-                    output.write(["", _verdict(agreed), *lines])
-                    return Comparison(agreed, moment.update, moment.note)
-                agreed += 1
-                met.update(_cases(moment, moment.update, runner))
-    verdict = text.as_good(f"They agree on all {count(agreed, 'update')}.")
-    output.write(["", verdict, *_coverage(met, page)])
-    return Comparison(agreed)
+    for referee in referees:
+        for moment in referee.moments(episodes, actions):
+            if moment.update and referee.explanations:
+                report = _difference(title, agreed, moment, referee, labels)
+                return _told(
+                    Comparison(agreed, moment.update, referee.explanations, report=report), out
+                )
+            agreed += 1
+            met.update(_cases(moment, referee.learner))
+    return _told(Comparison(agreed, report=_agreement(title, agreed, met)), out)
 
 
-@attrs.frozen
+def _told(comparison: Comparison, out: TextIO | None) -> Comparison:
+    Output(out).write([comparison])
+    return comparison
+
+
+def _referees(
+    first: Contender, second: Contender, learner: NStepLearner | None, settings: Mapping[str, Any]
+) -> list[_Referee]:
+    """One for each run: that of a copy of `learner`, or else the practice runs."""
+    memo: dict[int, Any] = {}
+
+    def fresh(one: Contender, env: Environment, values: ValueTable) -> Any:
+        if isinstance(one, ReturnEstimator):
+            return copy_parts(one, dict(memo))
+        if callable(one) and not isinstance(one, type):
+            return one(env, values)
+        raise InputError(f"compare needs estimators, such as NStepTD(), but it got {one!r}.")
+
+    def checked(env: Environment, values: ValueTable) -> Any:
+        rival, own = fresh(first, env, values), fresh(second, env, values)
+        if loop_errors.v_or_q(rival) != loop_errors.v_or_q(own):
+            raise InputError(
+                f"{narration.name(rival)} learns {rival.learns}, but {narration.name(own)} learns "
+                f"{own.learns}. Compare two estimators that learn the same thing."
+            )
+        return own
+
+    if learner is None:
+        run = next(practice_runs(checked, False, **settings))
+        pair = fresh(first, run.env, run.values), run.estimator
+        off_policy = not any(estimator.off_policy_version for estimator in pair)
+        runs = list(practice_runs(checked, off_policy, **settings))
+    else:
+        check_copyable(learner)
+        env, values = copy_parts((learner.env, learner.values), memo)
+        runs = [copy_learner(learner, memo, estimator=checked(env, values), **settings)]
+    return [_Referee(fresh(first, run.env, run.values), run) for run in runs]
+
+
 class _Referee:
     """Puts to `rival` each question that the learner puts to its own estimator."""
 
-    rival: ReturnEstimator
-    learner: NStepLearner
-
-    def judge(self, call: Call) -> Pair | None:
-        """Both explanations, if the two updates would differ by more than rounding."""
-        rival, values, window = self.rival, self.learner.values, call.window
-        before = Snapshot(rival, values)
-        results = rival.estimate(window, values), rival.weight(window)
-        target, weight = map(as_float, results)
-        if math.isnan(target) or math.isnan(weight):
-            episode = self.learner.episodes_begun - 1
-            fault = loop_errors.bad_update(episode, call.key, window, values, *results)
-            raise ContractError(f"{narration.name(rival)}: {fault}")
-        old = values[call.key]
-        scale = max(abs(call.target), abs(old), *map(abs, window.rewards)) * max(
-            1, abs(call.weight)
+    def __init__(self, rival: ReturnEstimator, learner: NStepLearner) -> None:
+        loop_errors.check_parts(
+            learner.env, learner.policy, learner.values, rival, learner.target_policy
         )
-        if abs(weight * (target - old) - call.weight * (call.target - old)) <= 1e-9 * scale:
-            return None
-        return Call(before, window, call.key, target, weight).explain(values), call.explain(values)
+        self.rival, self.learner, self._reader = rival, learner, Reader(learner)
+        #: Once they differ: what each computed, and the entry as the rival would leave it.
+        self.explanations: tuple[Explanation, Explanation] | None = None
+        self.rivals_value: float | None = None
 
+    def moments(self, episodes: int, actions: str | Sequence[Action] | None) -> Iterator[Moment]:
+        with scripted(self.learner, actions) as checked:
+            self._own = self.learner.estimator
+            for event in checked(follow(self.learner, episodes, self._judge, self._reader)):
+                if isinstance(event, Moment) and event.update:
+                    yield event
 
-def _verdict(agreed: int) -> str:
-    after = f"after agreeing on {count(agreed, 'update')}" if agreed else "at the first update"
-    return text.as_bad(f"They differ {after}:")
+    def _judge(self, own: Call) -> bool:
+        """Note both explanations, if the two updates would differ by more than rounding."""
+        values, window, alpha = self.learner.values, own.window, self.learner.alpha
+        self._refuse_writes(self._own, own)
+        call = Call(self.rival, window, self._reader)
+        self._refuse_writes(self.rival, call)
+        if math.isnan(call.target) or math.isnan(call.weight):
+            episode = self.learner.episodes_begun - 1
+            error = loop_errors.bad_update(episode, own.key, window, values, *call.results)
+            raise ContractError(f"{narration.name(self.rival)}: {error}")
+
+        old = values[own.key]
+        scale = max(abs(own.target), abs(old), *map(abs, window.rewards)) * max(1, abs(own.weight))
+        gaps = [call.weight * (call.target - old) - own.weight * (own.target - old)]
+        if values.has_own_update:  # which need not treat the weight as a factor of the error
+            gaps = [call.target - own.target, scale * (call.weight - own.weight)]
+        if any(abs(gap) > 1e-9 * scale for gap in gaps):
+            self.explanations = call.explain(), own.explain()
+            try:
+                made = own.key, call.target, alpha, call.weight, window
+                self.rivals_value = would_become(values, *made)
+            except RLCoreError:  # a table may refuse a target of another kind
+                self.rivals_value = None
+        return False
+
+    def _refuse_writes(self, estimator: ReturnEstimator, call: Call) -> None:
+        for key, (old, new) in call.wrote.items():
+            entry = Names(self.learner.env).entry(self._reader.holds, key)
+            raise ContractError(
+                f"{narration.name(estimator)} wrote to the table: at tau = {call.window.tau} it "
+                f"changed {entry} from {old:.6g} to {new:.6g}. An estimator only reads the table, "
+                "and returns the target. The learner makes the update."
+            )
 
 
 def _difference(
-    moment: Moment[Pair],
-    update: Update,
-    pair: Pair,
-    learner: NStepLearner,
-    names: Sequence[str],
-    page: Page,
-) -> Iterator[str]:
+    title: Line, agreed: int, moment: Moment, referee: _Referee, labels: Sequence[str]
+) -> Drawing:
     """The window, the two formulas, what stands in them, and what each does to the entry."""
-    holds, body = learner.values.holds, page.narrowed(2)
-    entry, policy = text.entry(holds, update.key), "on" if learner.on_policy else "off"
+    learner, update, pair = referee.learner, moment.update, referee.explanations
+    assert update is not None and pair is not None
+    names = Names(learner.env)
+    entry = names.entry(learner.values.holds, update.key)
+    after = f"after agreeing on {count(agreed, 'update')}" if agreed else "at the first update"
     where = f"{entry} at τ = {update.tau} of episode {update.episode},"
-    yield from page.flow([where, f"{policy}-policy,", narration.settings(learner)])
-    lines = ["", *timeline(moment, learner.n, holds, body)]
-    if not learner.on_policy:
-        lines += narration.ratios(update.window, body)
-    lines += ["", *equations.side_by_side(*pair, names, body), ""]
-    read = list((pair[1].entries | pair[0].entries).items())[: equations.MOST_TERMS]
-    if read:
-        known = [f"{text.as_value(name)} = {number(value)}," for name, value in read]
-        lines += [*body.flow([muted("where"), *known[:-1], known[-1][:-1]], indent=6), ""]
-    size = max(map(text.width, map(page.spell, names))) + 2
-    results = [update.old + learner.alpha * e.weight * (e.target - update.old) for e in pair]
-    digits = text.digits_to_tell(*results)
-    for name, new in zip(names, results, strict=True):
-        change = f"{number(update.old, digits)} {page.arrow} {bold(number(new, digits))}"
-        lines.append(f"{pad(page.spell(name), size)}{entry} : {change}")
-    yield from (f"  {line}".rstrip() for line in lines)
+    policy = "on-policy," if learner.on_policy else "off-policy,"
+    results = [referee.rivals_value, update.new]
+    digits = text.digits_to_tell(results[0] or 0.0, update.new)
+
+    def draw(page: Page) -> Iterator[Piece]:
+        yield from [title, "", as_bad(f"They differ {after}:")]
+        yield from page.flow([where, policy, narration.settings(learner)])
+        body = page.narrowed(2)
+        lines: list[Piece] = ["", *narration.timeline(moment, learner, body), ""]
+        old = text.Page(body.columns, body.encoding)
+        lines += [*narration.from_old(equations.side_by_side(*pair, labels, old)), ""]
+        read = list((pair[1].entries | pair[0].entries).items())[: narration.MOST]
+        if read:
+            known = [Line(as_value(name), f" = {number(value)}") for name, value in read]
+            lines += [*body.flow([muted("where"), *known], "  ", indent=7), ""]
+        start = f"{entry} : {number(update.old, digits)} {page.arrow} "
+        outcomes = [
+            muted("an update that the table refuses")
+            if x is None
+            else start + bold(number(x, digits))
+            for x in results
+        ]
+        lines += body.lines(grid(zip(labels, outcomes, strict=True), "<"))
+        if moment.others:
+            others = count(len(moment.others), "other value")
+            lines += body.wrap(muted(f"With {labels[1]}, the table moved {others} too."))
+        yield from (Line("  ", line).rstrip() for line in lines)
+
+    return Drawing(draw)
 
 
-def _cases(moment: Moment[Pair], update: Update, learner: NStepLearner) -> Iterator[str]:
-    """Which of CASES this update tries."""
-    step, window = moment.step, update.window
+def _cases(moment: Moment, learner: NStepLearner) -> Iterator[str]:
+    """Which of CASES this moment's update tries."""
+    assert moment.update is not None
+    step, window = moment.step, moment.update.window
     short = moment.ended and step.t + 1 < learner.n
     off_policy = any(ratio != 1 for ratio in window.ratios)
     tried = (window.gamma < 1, len(window.rewards) > 1, step.terminated, step.truncated, short)
     return (case for case, yes in zip(CASES, (*tried, off_policy), strict=True) if yes)
 
 
-def _coverage(met: Collection[str], page: Page) -> Iterator[str]:
+def _agreement(title: Line, agreed: int, met: Collection[str]) -> Drawing:
     """What agreeing does and does not show."""
-    for title, wanted in (("Tried:", True), ("Not tried:", False)):
+    lines = [title, Line(), as_good(f"They agree on all {count(agreed, 'update')}.")]
+    for heading, wanted in (("Tried:", True), ("Not tried:", False)):
         if cases := [case for case in CASES if (case in met) == wanted]:
-            yield from page.wrap(f"{title} {', '.join(cases)}.", muted)
+            lines.append(muted(f"{heading} {', '.join(cases)}."))
+    return Drawing(lambda page: lines)

@@ -29,14 +29,11 @@ GREEDY_STEPS = 200  # after which a greedy episode is cut, unless there is anoth
 class Call:
     """One real call of an estimator, made here, before the table is updated."""
 
-    def __init__(
-        self, estimator: ReturnEstimator, window: Window, reader: Reader, wary: bool = False
-    ) -> None:
-        """Only a user's estimator is watched for writes to the table, unless `wary` is set."""
+    def __init__(self, estimator: ReturnEstimator, window: Window, reader: Reader) -> None:
         self.window, self.key, self._reader = window, window.key(reader.holds), reader
-        wary = wary or not type(estimator).__module__.startswith("rlcore.estimators.")
+        wary = not type(estimator).__module__.startswith("rlcore.estimators.")
         #: The entries that the update may move, as they were before the call.
-        self.before = reader.at_stake(window, everything=wary)
+        self.before = reader.at_stake(window, wary)
         self._snapshot = Snapshot(estimator, reader.table)
         #: The target and the weight, just as the estimator gave them.
         self.results = estimator.estimate(window, reader.table), estimator.weight(window)
@@ -48,6 +45,12 @@ class Call:
         """What has moved since just before the call."""
         table = self._reader.table
         return {k: (old, new) for k, old in self.before.items() if (new := table[k]) != old}
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether the update is sure to change nothing."""
+        no_step = self.weight == 0 or self.target == self.before[self.key]
+        return no_step and self._reader.is_plain and not self.wrote
 
     def explain(self) -> Explanation:
         """Call it before the update."""

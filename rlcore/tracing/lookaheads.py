@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TextIO
 
-from rlcore.display import text
-from rlcore.display.output import Output
-from rlcore.display.text import Page, bold, count, muted, number, pad
+from rich.console import RenderableType
+
+from rlcore.display.console import Output
+from rlcore.display.lines import Piece, grid, joined
+from rlcore.display.text import Names, count, number
+from rlcore.display.theme import as_good, bold, muted, rule
 from rlcore.environment import Action
 from rlcore.errors import InputError
-from rlcore.events import Event, Update
+from rlcore.events import Update
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
-from rlcore.support.scripted import scripted, steered
+from rlcore.support.scripted import scripted
 from rlcore.tracing import narration
-from rlcore.tracing.styles import Changes
+from rlcore.tracing.following import Moment, follow
+from rlcore.tracing.reading import Reader
+from rlcore.tracing.selection import unless_endless
+from rlcore.tracing.styles import Tally
 
 FIRST_ROWS, LAST_ROWS = 4, 20  # of a long episode
 
@@ -34,74 +40,69 @@ def compare_n(
     leader, output = learners[0], Output(out)
     if len({learner.values.holds for learner in learners}) > 1:
         raise InputError("One estimator learns V and another Q. Compare ones that learn the same.")
-    page, names = output.page, [narration.lookahead(learner.n) for learner in learners]
-    estimators = [narration.name(learner.estimator) for learner in learners]
-    title = f"{' and '.join(dict.fromkeys(estimators))} on {narration.name(leader.env)}:"
+    page, labels = output.page, [narration.lookahead(learner.n) for learner in learners]
+    estimators = dict.fromkeys(narration.name(learner.estimator) for learner in learners)
+    title = f"{' and '.join(estimators)} on {narration.name(leader.env)}:".split(" ")
     settings = f"α = {leader.alpha:g}, γ = {leader.gamma:g}"
-    output.write(page.flow([*title.split(" "), " beside ".join(map(bold, names)) + ",", settings]))
+    output.write(page.flow([*title, joined(" beside ", map(bold, labels)) + ",", settings]))
+    readers = list(map(Reader, learners))
     for _ in range(validation.whole("episodes", episodes)):
-        changes = [Changes(learner) for learner in learners]
-        with scripted(leader, actions) as checked:
-            runs = [_updates(checked(leader.events(1)))]
-        runs += [_replay(learner, runs[0]) for learner in learners[1:]]
+        runs: list[list[Update]] = []
+        tables: list[Piece] = []
+        for learner, reader, label in zip(learners, readers, labels, strict=True):
+            tally = Tally(learner, reader)
+            runs.append(_episode(learner, reader, tally, actions, runs[0] if runs else ()))
+            tables += ["", rule(f"The table with {label}", page, "─"), *tally.lines(page)]
         heading = f"Episode {runs[0][0].episode}: {count(len(runs[0]), 'step')}"
-        lines = ["", page.rule(heading), "", *_abreast(runs, names, leader.values.holds, page)]
-        for name, run, changed in zip(names, runs, changes, strict=True):
-            for update in run:
-                changed.add(update)
-            lines += ["", page.rule(f"The table with {name}", "─"), *changed.lines(page)]
-        output.write(lines)
+        output.write(["", rule(heading, page), "", *_abreast(runs, labels, leader), *tables])
 
 
-def _updates(events: Iterator[Event]) -> list[Update]:
-    return [event for event in events if isinstance(event, Update)]
-
-
-def _replay(learner: NStepLearner, run: Sequence[Update]) -> list[Update]:
-    """The learner's updates when it is dealt the actions of `run`, as likely as they were there."""
-    last, limit = run[-1].window, learner.max_steps
-    picks = [(update.window.actions[0], update.window.behavior_probs[0]) for update in run]
-    dealt = iter([*picks, (last.actions[-1], last.behavior_probs[-1])])
-    learner.max_steps = len(run)
-    try:
-        with steered(learner, lambda state, u: next(dealt)):
-            own = _updates(learner.events(1))
-    finally:
-        learner.max_steps = limit
-    moves = [[(u.key, u.window.rewards[0]) for u in updates] for updates in (run, own)]
-    if moves[0] != moves[1]:
+def _episode(
+    learner: NStepLearner,
+    reader: Reader,
+    tally: Tally,
+    actions: str | Sequence[Action] | None,
+    model: Sequence[Update],
+) -> list[Update]:
+    """One episode's updates. With a `model`, it has the same actions, as likely as they were."""
+    drawn = [(update.window.actions[0], update.window.behavior_probs[0]) for update in model]
+    if model:
+        actions = [action for action, _ in drawn]
+        drawn.append((model[-1].window.actions[-1], model[-1].window.behavior_probs[-1]))
+    updates = []
+    with scripted(learner, actions, drawn) as checked:
+        events = unless_endless(follow(learner, 1, False, reader), learner)
+        for event in events if model else checked(events):
+            if isinstance(event, Moment) and event.update:
+                tally.add(event)
+                updates.append(event.update)
+    moves = [[(u.key, u.window.rewards[0]) for u in run] for run in (model, updates)]
+    if model and moves[0] != moves[1]:
         raise InputError(
             f"The same actions gave another episode in {narration.name(learner.env)}. Give the "
             "learners one seed, and let the environment draw only from the rng that it is handed."
         )
-    return own
+    return updates
 
 
 def _abreast(
-    runs: Sequence[Sequence[Update]], names: Sequence[str], holds: str, page: Page
-) -> list[str]:
+    runs: Sequence[Sequence[Update]], labels: Sequence[str], leader: NStepLearner
+) -> list[RenderableType]:
     """A row for each visit: for each n, the step after which it is updated, and how."""
-    length = len(runs[0])
-    times = [t for t in range(length) if t < FIRST_ROWS or t >= length - LAST_ROWS]
-    columns = [["", "τ", *map(str, times)]]
-    columns.append(["", "entry", *(text.entry(holds, runs[0][tau].key) for tau in times)])
-    for name, run in zip(names, runs, strict=True):
-        shown = [run[tau] for tau in times]
-        columns += [
-            ["│"] * (len(times) + 2),
-            [bold(name), "at t", *(str(u.tau + len(u.window.rewards) - 1) for u in shown)],
-            ["", "G", *(number(u.target) for u in shown)],
-            [
-                "",
-                "new",
-                *((muted if u.new == u.old else text.as_good)(number(u.new)) for u in shown),
-            ],
-        ]
-    columns = [list(map(page.spell, column)) for column in columns]
-    padded = [
-        [pad(cell, max(map(text.width, column)), ">") for cell in column] for column in columns
-    ]
-    lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
-    if len(times) < length:
-        lines.insert(2 + FIRST_ROWS, muted(f"⋯ {count(length - len(times), 'more visit')}"))
-    return lines
+
+    def cells(update: Update) -> list[Piece]:
+        new = (muted if update.new == update.old else as_good)(number(update.new))
+        return ["│", str(update.tau + len(update.window.rewards) - 1), number(update.target), new]
+
+    names, length = Names(leader.env), len(runs[0])
+    rows: list[list[Piece]] = [["", ""], ["τ", "entry"]]
+    for label in labels:
+        rows[0] += ["│", bold(label), "", ""]
+        rows[1] += ["│", "at t", "G", "new"]
+    for tau, updates in enumerate(zip(*runs, strict=True)):
+        if tau < FIRST_ROWS or tau >= length - LAST_ROWS:
+            entry = names.entry(leader.values.holds, updates[0].key)
+            rows.append([str(tau), entry, *(cell for update in updates for cell in cells(update))])
+        elif tau == FIRST_ROWS:
+            rows.append([muted("⋯"), muted(f"{length - FIRST_ROWS - LAST_ROWS:,} more")])
+    return [grid(rows)]

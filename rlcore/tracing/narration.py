@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from rlcore import loading
 from rlcore.display import equations, text
 from rlcore.display.lines import Line, Page, Piece
+from rlcore.display.pictures import change
 from rlcore.display.text import Names, count, number, operand, subscript
-from rlcore.display.theme import as_bad, as_good, as_reward, as_window, bold, muted
+from rlcore.display.theme import as_bad, as_reward, as_window, bold, muted
 from rlcore.display.timeline import Timeline
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation
@@ -119,13 +120,6 @@ def _waiting(moment: Moment, learner: NStepLearner) -> str:
         return f"No update yet: with n = ∞, {oldest} waits for the episode's end."
     needed = count(learner.n, "reward")
     return f"No update yet: {oldest} needs {needed}, and has {moment.step.t + 1}."
-
-
-def change(old: float, new: float, page: Page) -> Line:
-    """old → new"""
-    digits = text.digits_to_tell(old, new)
-    shown = number(new, digits)
-    return Line(f"{number(old, digits)} {page.arrow} ", shown if new == old else as_good(shown))
 
 
 def listed(changes: Changes, learner: NStepLearner, page: Page, most: int) -> list[Piece]:

@@ -71,7 +71,9 @@ def trace(
             if brief:
                 yield from styles.in_brief(learner, events, page)
             else:
-                yield from styles.in_full(learner, reader, events, page, not selection.picks_updates)
+                yield from styles.in_full(
+                    learner, reader, events, page, not selection.picks_updates
+                )
 
         publish(compose, out, format, width, str(joined(" ", narration.title(described))))
 

@@ -91,13 +91,12 @@ class Selection:
         def wanted(call: Call) -> bool:
             if self.state is not None and typed_form(call.window.states[0]) != self.state:
                 return False
-            idle = call.weight == 0 or call.target == call.before[call.key]
-            return not (self.only_changes and idle and reader.is_plain and not call.wrote)
+            return not (self.only_changes and call.is_idle)
 
         for shown, amount in self._stretches():
             if shown:
                 events = filter(self._keeps, follow(learner, amount, wanted, reader))
-                yield from events if learner.max_steps else _unless_endless(events, learner.env)
+                yield from unless_endless(events, learner)
             elif isinstance(learner.estimator, NoLearning):
                 deque(follow(learner, amount, False, reader), maxlen=0)
             else:
@@ -119,18 +118,18 @@ class Selection:
         return bool(event.changes) or not self.only_changes
 
 
-def _unless_endless(events: Events, env: Environment) -> Events:
+def unless_endless(events: Events, learner: NStepLearner) -> Events:
     """The events, but that an episode which never ends is refused before it floods the screen."""
     held: list[Step | Moment | EpisodeEnd] = []
     moments = 0
     for event in events:
         held.append(event)
         moments = 0 if isinstance(event, EpisodeEnd) else moments + isinstance(event, Moment)
-        if moments <= PATIENCE:
+        if moments <= PATIENCE or learner.max_steps:
             yield from held
             held.clear()
         elif isinstance(event, Moment) and not event.ended:
-            if moments == PATIENCE + 1 and _has_no_end(env):
+            if moments == PATIENCE + 1 and _has_no_end(learner.env):
                 raise _endless(event.step, "the world has no terminal state")
             if moments > MOST_STEPS:
                 raise _endless(event.step, "the policy may never reach a terminal state")

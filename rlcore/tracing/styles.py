@@ -84,20 +84,19 @@ class Tally:
         """The table as it is now, and the entries that changed."""
         values, env, holds = self._reader, self._learner.env, self._reader.holds
         keys = [key for key in [*reversed(self._touched), *self._before] if key in self._before]
+        keys = [key for key in keys if key in values]
         before = {key: self._before[key] for key in keys if values[key] != self._before[key]}
         focus = [key[0] if holds == "Q" else key for key in before or self._touched]
         trail = [step.state for step in self._path]
-        picture = narration.from_old(
-            TablePicture(
-                env=env,
-                values=values,
-                before=before,
-                updated=before,
-                focus=focus or trail,
-                trail=trail,
-                agent=self._path[-1].next_state if trail else None,
-            ).lines(text.Page(page.columns, page.encoding))
-        )
+        picture = TablePicture(
+            env=env,
+            values=values,
+            before=before,
+            updated=before,
+            focus=focus or trail,
+            trail=trail,
+            agent=self._path[-1].next_state if trail else None,
+        ).lines(page)
         if trail:
             return ["", *picture, muted("○ marks the path, and ● its end.")]
         summary = f"{count(len(before), 'value')} changed"
@@ -123,8 +122,12 @@ def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
     matched = False
     for event in events:
         if isinstance(event, Moment) and (update := event.update) and (found := event.explanation):
-            numbers = [f" {number(x)}" for x in (update.old, update.new, found.target, found.weight)]
-            line = row(str(update.episode), str(update.tau), names.entry(holds, update.key), *numbers)
+            numbers = [
+                f" {number(x)}" for x in (update.old, update.new, found.target, found.weight)
+            ]
+            line = row(
+                str(update.episode), str(update.tau), names.entry(holds, update.key), *numbers
+            )
             more = muted(f"  ({len(event.others):,} more moved)" if event.others else "")
             room = page.columns - line.width - more.width
             old = text.Page(page.columns, page.encoding)
