@@ -22,7 +22,7 @@ def _estimator(recipe: loading.Recipe, env: Environment, values: ValueTable) -> 
 
 @click.command()
 @click.argument("estimators", nargs=-1, metavar="A B")
-@run_options(lists=["n"], **DEFAULTS)
+@run_options(lists=["n"], without=["frozen"], **DEFAULTS)
 @actions_option
 def command(options: RunOptions, estimators: Sequence[str], actions: str | None) -> None:
     """Give estimators A and B the same experience, and stop at the first update that differs.

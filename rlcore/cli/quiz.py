@@ -22,7 +22,7 @@ def _read_line() -> str:
 
 
 @click.command()
-@run_options(n=2, alpha=0.5, gamma=0.5)
+@run_options(without=["frozen"], n=2, alpha=0.5, gamma=0.5)
 @actions_option
 @click.option("--questions", "amount", default=5, show_default=True, help="Updates to ask about.")
 @click.option("--changed", is_flag=True, help="Ask only about updates that change a value.")

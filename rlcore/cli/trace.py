@@ -20,6 +20,8 @@ from rlcore.tracing.printing import AUDIT, trace
 DEFAULTS: dict[str, Any] = {"n": 3, "alpha": 0.5, "gamma": 0.9}
 DEMONSTRATION = {"size": 5, "initial": 0.5}
 MOST_EPISODES = 1_000_000
+#: An agent that learns nothing may go round in a circle, so by default it is stopped.
+FROZEN_STEPS = 200
 
 actions_option = click.option(
     "--actions",
@@ -65,7 +67,6 @@ def _episode_numbers(typed: str) -> set[int]:
 @click.option(
     "--step", is_flag=True, help="Step and play, full screen; or with --out FILE.html, as a page."
 )
-@click.option("--greedy", is_flag=True, help="Watch the table's best actions, and learn nothing.")
 @click.option("--episode", metavar="N,N-N", help="Show only these episodes. They count from 0.")
 @click.option("--state", metavar="STATE", help="Show only this state's updates.")
 @click.option("--changed", is_flag=True, help="Show only updates that change a value.")
@@ -93,13 +94,10 @@ def command(
     """
     if script is not None:
         raise InputError(f"trace takes a part by its option, as in --estimator {script}. {AUDIT}")
-    if choices["greedy"] and "estimator" not in options.given:
-        (recipe,) = options.recipes(["sarsa"])  # for its table of Q
-    else:
-        (recipe,) = options.recipes()
-    asked = (
-        options.given or recipe.settings or any(x not in (None, False) for x in choices.values())
-    )
+    (recipe,) = options.recipes()
+    if recipe.frozen and not (recipe.max_steps or choices["actions"]):
+        recipe = attrs.evolve(recipe, max_steps=FROZEN_STEPS)
+    asked = options.given or recipe.settings or any(choices.values())
     if asked or format_for(out, format) == "jsonl":
         learner = demonstration(options, recipe)()
         if choices["episode"] is not None:

@@ -12,9 +12,8 @@ from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation, as_float, explain_call
 from rlcore.formula.probes import Snapshot
 from rlcore.learner import NStepLearner
-from rlcore.policies import Greedy
 from rlcore.return_estimator import ReturnEstimator
-from rlcore.tables.lookup import ActionValues
+from rlcore.tables.frozen import FrozenTable
 from rlcore.tables.traces import EligibilityTraces
 from rlcore.tracing.reading import Reader
 from rlcore.value_table import Key, ValueTable, moved
@@ -22,8 +21,6 @@ from rlcore.window import Window
 
 #: The old and the new value of each entry that moved.
 Changes: TypeAlias = Mapping[Key, tuple[float, float]]
-
-GREEDY_STEPS = 200  # after which a greedy episode is cut, unless there is another limit
 
 
 class Call:
@@ -103,22 +100,6 @@ class Moment:
         return math.isclose(update.new, usual, rel_tol=1e-6, abs_tol=1e-12 * abs(update.old))
 
 
-class NoLearning(ReturnEstimator):
-    """The estimator of an agent that is only watched. `follow` keeps its table as it is."""
-
-    learns = "Q"
-
-    def estimate(self, window: Window, values: ValueTable) -> float:
-        return 0.0
-
-
-def performer(learner: NStepLearner) -> NStepLearner:
-    """An agent to follow, which takes the best actions by `learner`'s table and learns nothing."""
-    env, values, limit = learner.env, learner.values, learner.max_steps or GREEDY_STEPS
-    settings = {"gamma": learner.gamma, "max_steps": limit, "seed": learner.seed}
-    return NStepLearner(env, Greedy(env, values), values, NoLearning(), n=1, **settings)
-
-
 class _Watched(ReturnEstimator):
     """Stands in for `inner` in the loop, and keeps its latest call."""
 
@@ -141,6 +122,11 @@ class _Watched(ReturnEstimator):
         return self.call.results[1]
 
 
+def learns(learner: NStepLearner) -> bool:
+    """False if its table is frozen. Then only its moves are told."""
+    return not isinstance(learner.values, FrozenTable)
+
+
 def follow(
     learner: NStepLearner,
     episodes: int,
@@ -154,16 +140,15 @@ def follow(
     estimator, table = learner.estimator, learner.values
     reader = Reader(learner) if reader is None else reader
     watched = _Watched(estimator, reader, explain if callable(explain) else lambda call: explain)
-    learning = not isinstance(estimator, NoLearning)
-    stand_ins = (watched, table) if learning else (estimator, ActionValues(learner.env))
+    learning = learns(learner)
     steps: list[Step] = []
     events = learner.events(episodes)
     while True:
-        learner.estimator, learner.values = stand_ins  # only while the loop runs
+        learner.estimator = watched if learning else estimator  # only while the loop runs
         try:
             event = next(events, None)
         finally:
-            learner.estimator, learner.values = estimator, table
+            learner.estimator = estimator
         if isinstance(event, Step):
             steps.append(event)
             yield event

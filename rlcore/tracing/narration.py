@@ -13,7 +13,7 @@ from rlcore.display.timeline import Timeline
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
-from rlcore.tracing.following import Changes, Moment, NoLearning
+from rlcore.tracing.following import Changes, Moment, learns
 
 MARGIN = 9  # columns, for "t = 1234"
 MOST = 12  # terms of a sum, or entries of a list
@@ -48,8 +48,8 @@ def settings(learner: NStepLearner) -> str:
 
 def title(learner: NStepLearner) -> list[Piece]:
     """The estimator, the world and the settings, as pieces of a line."""
-    if isinstance(learner.estimator, NoLearning):
-        return [bold("The greedy agent"), "on", name(learner.env) + ",", "learning nothing"]
+    if not learns(learner):
+        return [bold(name(learner.policy)), "on", name(learner.env) + ",", "learning nothing"]
     return [bold(name(learner.estimator)), "on", name(learner.env) + ":", settings(learner)]
 
 

@@ -12,7 +12,6 @@ from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
 from rlcore.support.scripted import scripted
 from rlcore.tracing import narration, styles
-from rlcore.tracing.following import performer
 from rlcore.tracing.reading import Reader
 from rlcore.tracing.selection import Selection
 
@@ -30,7 +29,6 @@ def trace(
     changed: bool = False,
     brief: bool = False,
     step: bool = False,
-    greedy: bool = False,
     format: str | None = None,
     out: Destination = None,
     width: int | None = None,
@@ -39,21 +37,20 @@ def trace(
 
     By default that is one episode, or as many as `episode` needs. `actions` replays a given one.
     `episode`, `state` and `changed` choose what is shown, and `brief` gives each update one line.
-    `step` opens the step view. `greedy` shows the table's best actions, and learns nothing.
+    `step` opens the step view.
 
     `format` is "text", "jsonl", "html" or "svg". `out` is a stream, or a file, which is written
     once the run has succeeded and whose suffix can stand for `format`. `width` is in columns.
     """
     if not isinstance(learner, NStepLearner):
         raise InputError(f"trace needs an NStepLearner, but it was given {learner!r}. {AUDIT}")
-    filters = {"state": state is not None, "changed": changed, "brief": brief}
-    if greedy:
-        _refuse(filters, "is about updates, and the greedy agent makes none")
-        learner = performer(learner)
     if step:
-        from rlcore.tracing.stepping import step_through  # only this needs its exact values
+        from rlcore.tracing.stepping import step_through
 
-        _refuse({**filters, "format": format not in (None, "html")}, "is for the printed trace")
+        given = {"state": state is not None, "changed": changed, "brief": brief}
+        given["format"] = format not in (None, "html")
+        for option in filter(given.get, given):
+            raise InputError(f"--{option} is for the printed trace. Leave it out, or --step.")
         step_through(learner, episodes, actions=actions, episode=episode, out=out, width=width)
         return
 
@@ -76,8 +73,3 @@ def trace(
                 )
 
         publish(compose, out, format, width, str(joined(" ", narration.title(described))))
-
-
-def _refuse(given: dict[str, bool], why: str) -> None:
-    for option in filter(given.get, given):
-        raise InputError(f"--{option} {why}. Leave it out.")

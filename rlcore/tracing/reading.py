@@ -11,6 +11,7 @@ from rlcore.learner import NStepLearner
 from rlcore.support.copies import copy_parts
 from rlcore.support.isolation import Outside
 from rlcore.tables.aggregation import StateAggregation
+from rlcore.tables.frozen import FrozenTable
 from rlcore.tables.lookup import ActionValues, StateValues, listed_keys
 from rlcore.tables.traces import EligibilityTraces
 from rlcore.value_table import Key
@@ -31,7 +32,8 @@ class Reader(Mapping[Key, float]):
     """
 
     def __init__(self, learner: NStepLearner) -> None:
-        self.table, self.holds, self._env = learner.values, learner.values.holds, learner.env
+        table, self.holds, self._env = learner.values, learner.values.holds, learner.env
+        self.table = table.table if isinstance(table, FrozenTable) else table
         #: Whether an update moves its own entry and no other.
         self.is_plain = type(self.table) in (StateValues, ActionValues)
         self._is_lookup = self.is_plain or type(self.table) is EligibilityTraces

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any, TypeAlias
@@ -16,7 +15,7 @@ from rlcore.errors import InputError, RunError
 from rlcore.events import EpisodeEnd, Step
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
-from rlcore.tracing.following import Call, Moment, NoLearning, follow
+from rlcore.tracing.following import Call, Moment, follow
 from rlcore.tracing.reading import Reader
 
 #: An episode is written as it goes for this many steps. The rest waits until it is seen to end.
@@ -97,8 +96,6 @@ class Selection:
             if shown:
                 events = filter(self._keeps, follow(learner, amount, wanted, reader))
                 yield from unless_endless(events, learner)
-            elif isinstance(learner.estimator, NoLearning):
-                deque(follow(learner, amount, False, reader), maxlen=0)
             else:
                 learner.train(amount)
 

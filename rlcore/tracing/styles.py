@@ -20,7 +20,7 @@ from rlcore.environments.grid import GridWorld
 from rlcore.events import EpisodeEnd, Step
 from rlcore.learner import NStepLearner
 from rlcore.tracing import narration
-from rlcore.tracing.following import Moment, NoLearning
+from rlcore.tracing.following import Moment, learns
 from rlcore.tracing.reading import Reader
 from rlcore.value_table import Key
 
@@ -34,7 +34,7 @@ def in_full(
     learner: NStepLearner, reader: Reader, events: Events, page: Page, tables: bool
 ) -> Iterator[list[Piece]]:
     """Each move, timeline and update, the flush set apart, and `tables` after the episodes."""
-    names, learning = Names(learner.env), not isinstance(learner.estimator, NoLearning)
+    names, learning = Names(learner.env), learns(learner)
     latest: Step | None = None  # of the steps that have been told
     tally, flushing, matched = None, False, False
     for event in events:
