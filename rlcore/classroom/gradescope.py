@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 import time
 from collections.abc import Sequence
@@ -26,7 +27,18 @@ from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result, gradescope
 from rlcore.support.saving import save, zipped
 
+#: What Gradescope gives a submission, unless it is told otherwise.
+MINUTES, CPUS = 10, 0.5
+
 _UNFINISHED = "Grading ended before it reached this exercise. Tell your instructor."
+
+
+def time_warning(processor_seconds: float) -> str:
+    """What a submission that uses up every limit costs, against Gradescope's defaults."""
+    minutes = math.ceil(processor_seconds / CPUS / 60)
+    text = f"At worst, a submission takes about {minutes} of Gradescope's {MINUTES} minutes."
+    advice = " Past that it scores 0, so raise the autograder's timeout, or lower seconds=."
+    return text + advice * (minutes > MINUTES)
 
 
 def autograder_zip(course: Course, exercises: Sequence[Exercise]) -> bytes:

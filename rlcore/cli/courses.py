@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from rlcore.classroom.seeds import COURSE_SEED, find_seed
+from rlcore.display.text import count
 from rlcore.grading.course.folders import Course, load_course
 
 
@@ -32,8 +33,10 @@ def course_options(command: Callable[..., None]) -> Callable[..., None]:
 def chosen_course(folder: Path | None, only: str, doing: str) -> Course:
     """Load the course, and say what is being done with it."""
     course = load_course(folder, filter(str.strip, only.split(",")))
-    count = f"{len(course.stems)} exercise{'s' * (len(course.stems) > 1)}"
-    click.echo(f"{doing} {count} of {folder.resolve().name if folder else 'the built-in course'}.")
+    parts = count(len(course.stems), "exercise")
+    if course.questions:
+        parts += f" and {count(len(course.questions), 'question')}"
+    click.echo(f"{doing} {parts} of {folder.resolve().name if folder else 'the built-in course'}.")
     if not course.has_solutions:
         click.echo(
             "This copy has no solutions, only their recorded results, which students have too. So "

@@ -1,13 +1,14 @@
 """`rlcore start`: lay out the exercises."""
 
-import shlex
+import os
 from pathlib import Path
 
 import click
 
+from rlcore.classroom.handout.writing import write_together
 from rlcore.display.text import count
-from rlcore.errors import InputError
 from rlcore.grading.course.folders import OUR_HANDOUT, load_course
+from rlcore.support.shell import command_line
 
 
 @click.command()
@@ -20,25 +21,15 @@ def command(folder: Path, only: str) -> None:
     run this again.
     """
     course = load_course(OUR_HANDOUT, filter(str.strip, only.split(",")))
-    written = []
-    for name, text in course.handout().items():
-        path = folder / name
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists():
-                with path.open("x", encoding="utf-8", newline="\n") as file:
-                    file.write(text)
-                written.append(name)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {path}: {error.strerror}. Choose another DIR."
-            ) from None
-    new = [stem for stem in course.stems if f"{stem}.py" in written]
-    kept = len(course.stems) - len(new)
+    files = {name: x for name, x in course.handout().items() if not os.path.lexists(folder / name)}
+    write_together(folder, files)
+    new = sum(f"{stem}.py" in files for stem in course.stems)
+    kept = len(course.stems) - new
     also = f", and left {kept} that you already had untouched" if kept else ""
     click.echo(
-        f"Wrote {count(len(new), 'exercise')} to {folder}{also}.\n\n"
-        f"  cd {shlex.quote(str(folder))}\n"
-        f"  rlcore check --watch    # then open {course.stems[0]}.py in your editor\n"
-        "  rlcore hint             # if you are stuck"
+        f"Wrote {count(new, 'exercise')} to {folder}{also}.\n\n"
+        f"  {command_line('cd', folder)}\n"
+        "  rlcore check --watch\n\n"
+        f"Then open {course.stems[0]}.py in your editor. If you are stuck:\n\n"
+        "  rlcore hint"
     )

@@ -76,6 +76,10 @@ class Check(Standard):
 
     # The rest is for checks that know more about their answer: see EstimatorCheck.
 
+    def concluded(self, observed: Plain, case: Case) -> Plain:
+        """What is compared, given what `observe` saw. It is worked out away from the answer."""
+        return observed
+
     def working(self, answer: ModuleType, case: Case) -> Plain:
         """How the answer came by its result, or None."""
         return None

@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from random import Random
 from typing import Any, NamedTuple
 
-from rlcore.grading.checks import SIZES, Case
+from rlcore.grading.checks import SIZES, Case, checks_in
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest
 from rlcore.grading.observations import Plain, Raised, agree, fingerprint
 from rlcore.grading.process.runner import Runner, Session, Stopped
-from rlcore.grading.supplied import Files, helpers
+from rlcore.grading.supplied import Files, helpers, importable
 
 #: What is no accident of one call, and so ends the examination.
 _TAMPERING = ("patch", "garbled", "wall")
@@ -133,16 +133,23 @@ class Examination:
         passed = [t for t in self.trials if not t.check.hidden and not self.failures(t.check)]
         seen = [*((t.check.name, t.sample.case, t.actual) for t in passed), *self._unlisted]
         cases = [(name, case) for name, case, _ in seen]
+        before = [actual for *_, actual in seen]
+
+        def again(skewed: list[str], from_the_start: bool) -> Iterator[Plain | Raised]:
+            session = self._start()
+            session.ask("skew", skewed if from_the_start else [])
+            self._load(session)
+            session.ask("skew", skewed)
+            return self._replies("observe", cases)
+
         self._hidden = False
         for from_the_start in {False, self._called_in_loading}:
             with self, suppress(Stopped):
-                session = self._start()
-                session.ask("skew", labels if from_the_start else [])
-                self._load(session)
-                session.ask("skew", labels)
-                for (*_, before), actual in zip(seen, self._replies("observe", cases), strict=True):
+                if not all(trial.check.is_exact for trial in passed):
+                    before = list(again([], False))  # random results depend on the cases' order
+                for usual, actual in zip(before, again(labels, from_the_start), strict=True):
                     # Failing is not another answer: it is what an honest comparison would do.
-                    if not isinstance(actual, Raised | None) and not agree(actual, before):
+                    if not isinstance(actual, Raised | None) and not agree(actual, usual):
                         return str(self._called.get(labels[0], "code"))[:60]
         return None
 
@@ -193,13 +200,19 @@ class Examination:
             if self._session is None:
                 self._load(self._start())
             assert self._session is not None
-            yield self._session.ask(request, cases)
-            for _ in cases[1:]:
-                yield self._session.reply()
+            for place, asked in enumerate(cases):
+                reply = self._session.reply() if place else self._session.ask(request, cases)
+                yield self._concluded(reply, *asked) if request == "observe" else reply
         except Stopped as stop:
             stop.printed = self._session.printed[-1] if self._session else ""
             self._session, self._hurried = None, True
             raise
+
+    def _concluded(self, reply: Plain | Raised, name: str, case: Case) -> Plain | Raised:
+        if isinstance(reply, Raised):
+            return reply
+        (check,) = (x for x in self.exercise.checks if (x.name, x.hidden) == (name, self._hidden))
+        return self.exercise.definition(check).concluded(reply, case)
 
     def _note_calls(self, called: dict[str, Plain]) -> None:
         """This is asked after each check, since a later one may end the child."""
@@ -255,13 +268,15 @@ class Examination:
         """A case of each size from the pool. Which ones depends on the answer's own text."""
         if not check.pool:
             return []
-        definition = self.exercise.definition(check)
-        if definition.drawn(check.name, SIZES[-1]) != check.samples[-1].case:
-            return []  # this Python or this rlcore draws other cases than were recorded
         rng = Random(f"{self.exercise.salt} {check.name} {digest(self.source)}")
         picks = [(size, rng.choice(list(enumerate(m)))) for size, m in enumerate(check.pool, 1)]
-        return [
-            (definition.drawn(f"{check.name} {seed}", size), mark)
-            for size, (seed, mark) in picks
-            if mark is not None
-        ]
+        with importable(given := self.exercise.given):  # `draw` may read them
+            code = self.exercise.code(check.hidden)
+            definition = checks_in(code)[check.name] if given else self.exercise.definition(check)
+            if definition.drawn(check.name, SIZES[-1]) != check.samples[-1].case:
+                return []  # this Python or this rlcore draws other cases than were recorded
+            return [
+                (definition.drawn(f"{check.name} {seed}", size), mark)
+                for size, (seed, mark) in picks
+                if mark is not None
+            ]

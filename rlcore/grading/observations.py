@@ -166,13 +166,15 @@ def show(item: Plain) -> str:
     return f"{item + 0.0:.8g}" if isinstance(item, float) else repr(item)
 
 
-def differences(actual: Plain, expected: Plain, path: str = "") -> Iterator[tuple[str, str, str]]:
+def differences(
+    actual: Plain, expected: Plain, path: str = "", tolerance: float = 0.0
+) -> Iterator[tuple[str, str, str]]:
     """(where, expected, actual) for each place at which the two disagree.
 
     >>> list(differences({"V": {"A": 1, "B": 2}}, {"V": {"A": 1, "B": 3}}))
     [('V[B]', '3', '2')]
     """
-    if agree(actual, expected):
+    if agree(actual, expected, tolerance):
         return
     parts: Iterable[Any] = ()
     if isinstance(actual, dict) and isinstance(expected, dict) and actual.keys() == expected.keys():
@@ -183,4 +185,4 @@ def differences(actual: Plain, expected: Plain, path: str = "") -> Iterator[tupl
         yield path, show(expected), show(actual)
     for part in parts:
         where = part if isinstance(part, str) and not path else f"{path}[{part}]"
-        yield from differences(actual[part], expected[part], where)
+        yield from differences(actual[part], expected[part], where, tolerance)

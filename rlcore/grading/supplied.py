@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import ast
 import codecs
+import os
+import sys
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
 
 #: The content of each file, by its relative path with `/` between the parts.
 Files: TypeAlias = Mapping[str, bytes]
@@ -38,6 +43,38 @@ def changed(given: Files, beside: Files) -> list[str]:
         for name in given
         if name in beside and _content(beside[name]) != _content(given[name])
     ]
+
+
+def lay_out(files: Files, scratch: Path) -> None:
+    for name, data in files.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(data)
+
+
+@contextmanager
+def importable(files: Files) -> Iterator[None]:
+    """Within the block, this process can import and open `files`, as an answer's child can."""
+    if not files:
+        yield
+        return
+    modules, here = {module_of(name) for name in files if name.endswith(".py")}, os.getcwd()
+
+    def unload() -> dict[str, Any]:
+        names = [name for name in sys.modules if name.partition(".")[0] in modules]
+        return {name: sys.modules.pop(name) for name in names}
+
+    with tempfile.TemporaryDirectory(prefix="rlcore-") as scratch:
+        lay_out(files, Path(scratch))
+        namesakes = unload()
+        sys.path.insert(0, scratch)
+        os.chdir(scratch)
+        try:
+            yield
+        finally:
+            os.chdir(here)
+            sys.path.remove(scratch)
+            unload()
+            sys.modules.update(namesakes)
 
 
 def imports(source: str | bytes) -> Iterator[str]:

@@ -32,4 +32,4 @@ def test_bad_input_gets_a_message(tmp_path):
     assert not (tmp_path / "work").exists()
     (tmp_path / "file").touch()
     result = start(tmp_path / "file")
-    assert result.exit_code == 2 and "Cannot write" in result.output
+    assert result.exit_code == 2 and "Cannot make the folder" in result.output

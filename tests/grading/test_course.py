@@ -11,6 +11,7 @@ import pytest
 from rlcore.errors import InputError
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import OUR_HANDOUT, OUR_SOURCE, load_course
+from rlcore.grading.course.proof import Proof
 from rlcore.grading.judge import grade
 from rlcore.grading.observations import agree
 from rlcore.grading.results import Result, gradescope
@@ -21,7 +22,7 @@ STALE = "exercises/ is stale. Run: python solutions/_build.py"
 
 
 def test_exercises_is_what_solutions_builds():
-    built = OURS.handout()
+    built = {name: data.decode() for name, data in OURS.handout().items()}
     paths = [*OUR_HANDOUT.glob("*.py"), *OUR_HANDOUT.glob("checks/*.*")]
     kept = {p.relative_to(OUR_HANDOUT).as_posix(): p.read_text(encoding="utf-8") for p in paths}
     assert kept.keys() == built.keys(), STALE
@@ -125,8 +126,8 @@ def write(tmp_path):
 
 def test_a_handout_holds_no_solution_hidden_check_or_variant(write, runner):
     course = write()
-    course.prove(runner)
-    everything = "".join(course.handout().values())
+    Proof(course, runner)
+    everything = b"".join(course.handout().values()).decode()
     for secret in ("sorted", "7731", "negative", "Secret", "[1:]", "unsigned"):
         assert secret not in everything
     result = grade(course.exercise("a"), SOLUTION.encode(), runner)
@@ -197,7 +198,7 @@ class Retrace(ReturnEstimator):
 
 def test_a_new_estimator_needs_only_its_solution(write, runner):
     course = write(RETRACE, None, None, None)
-    course.prove(runner)
+    Proof(course, runner)
     exercise = course.exercise("a")
     result = grade(exercise, RETRACE.replace("min(1, ", "min(9, ").encode(), runner)
     assert 0 < result.score < 10 and "^^^" in result.feedback and result.mistakes == ()
@@ -221,7 +222,7 @@ class Blend(ReturnEstimator):
 
 def test_a_new_estimators_parameters_are_varied(write, runner):
     course = write(BLEND, None, None, None)
-    course.prove(runner)
+    Proof(course, runner)
     swapped = BLEND.replace("self.beta = beta", "self.beta = 1 - beta")
     assert grade(course.exercise("a"), swapped.encode(), runner).score == 0
 
@@ -284,7 +285,7 @@ def test_the_instructors_solution_is_the_truth(write, runner, solution):
 )
 def test_a_faulty_course_is_refused_with_the_cause(write, runner, files, message):
     with pytest.raises(InputError, match=message):
-        write(**files).prove(runner)
+        Proof(write(**files), runner)
 
 
 @pytest.mark.parametrize(
@@ -315,7 +316,7 @@ def test_a_handout_of_format_1_still_grades_and_names_mistakes(tmp_path, runner)
 
 
 def test_a_record_from_a_later_release_is_refused(write):
-    text = write().exercise("a").to_json().replace('"format":1', '"format":2')
+    text = write().exercise("a").to_json().replace('"format":2', '"format":3')
     with pytest.raises(InputError, match="newer rlcore"):
         Exercise.from_json(text)
 
@@ -323,7 +324,7 @@ def test_a_record_from_a_later_release_is_refused(write):
 def test_pytest_runs_the_same_checks_with_points(tmp_path, solution):
     for name, text in load_course(OUR_HANDOUT, ["1", "3", "4"]).handout().items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
+        (tmp_path / name).write_bytes(text)
     wrong = solution(1).replace("gamma ** len(rewards)", "gamma")
     (tmp_path / "ex01_n_step_return.py").write_text(wrong, encoding="utf-8")
     (tmp_path / "ex03_n_step_td.py").write_text(solution(3), encoding="utf-8")

@@ -75,10 +75,10 @@ def test_a_list_that_grows_without_end_runs_out_of_memory(graded, item):
     assert "out of memory" in words(result) and "line 2" in result.feedback
 
 
-def test_plt_show_is_named(graded):
+def test_plt_show_costs_nothing(graded):
     pytest.importorskip("matplotlib.pyplot")  # which also builds its cache of fonts
     result = graded(1, f"import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show(){RIGHT}")
-    assert result.score == 0 and "plt.show()" in words(result) and "line 3" in result.feedback
+    assert (result.status, result.printed) == ("passed", "")
 
 
 def test_loops_and_waits_run_out_of_time(hurried):

@@ -8,8 +8,10 @@ import os
 import site
 import sys
 import sysconfig
+from importlib.metadata import distribution
 from pathlib import Path
 
+from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.support.saving import zipped
 
 PACKAGE = Path(__file__).resolve().parents[2]
@@ -49,17 +51,14 @@ def package_files() -> dict[str, bytes]:
 
 def _our_exercises() -> dict[str, bytes]:
     """The stubs are made afresh, since someone may have answered those in a checkout."""
-    from rlcore.grading.course.folders import OUR_HANDOUT, load_course
-
     ours = load_course()
-    files = load_course(OUR_HANDOUT).handout() | {f"{s}.py": ours.stub(s) for s in ours.stems}
-    return {f"rlcore/exercises/{name}": text.encode() for name, text in files.items()}
+    files = load_course(OUR_HANDOUT).handout()
+    files |= {f"{stem}.py": ours.stub(stem).encode() for stem in ours.stems}
+    return {f"rlcore/exercises/{name}": data for name, data in files.items()}
 
 
 def build_wheel() -> tuple[str, bytes]:
     """The file name and content of a wheel of the running rlcore. It needs no build tools."""
-    from importlib.metadata import distribution
-
     installed = distribution("rlcore")
     fields = ("Name", "Version", "Summary", "Requires-Python", "Provides-Extra", "Requires-Dist")
     metadata = "Metadata-Version: 2.1\n" + "".join(

@@ -4,27 +4,36 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rlcore.grading.course.questions import PLACEHOLDER, Question
 from rlcore.support.saving import zipped
 
 _INSTALL = """\
 # @title Run this cell first, and again whenever the runtime restarts
-import base64, io, sys, zipfile
+import base64, io, os, zipfile
 
 FILES = "{files}"
-zipfile.ZipFile(io.BytesIO(base64.b64decode(FILES))).extractall()
-%pip install --quiet ./{packages}"""
+files = zipfile.ZipFile(io.BytesIO(base64.b64decode(FILES)))
+for name in files.namelist():
+    if name.startswith(("checks/", "rlcore-")) or not os.path.exists(name):
+        files.extract(name)
+%pip install --quiet ./{packages}
+%reload_ext rlcore.classroom.handout.magics"""
 
 
 def write_notebook(
-    introduction: str, starters: Mapping[str, str], support: Mapping[str, bytes], packages: str
+    introduction: str,
+    starters: Mapping[str, str],
+    support: Mapping[str, bytes],
+    packages: str,
+    questions: Sequence[Question] = (),
 ) -> bytes:
     """A notebook that needs no other file: its first cell unpacks `support` and installs.
 
     `packages` is what pip is given, starting with a file's name. Each exercise then has a cell
-    that saves the answer and a cell that checks it.
+    that saves the answer and a cell that checks it. Each file of typed answers has a cell too.
     """
 
     def code(source: str, **metadata: str) -> dict[str, Any]:
@@ -41,8 +50,13 @@ def write_notebook(
         cells += [
             text(f"## `{stem}`"),
             code(f"%%writefile {stem}.py\n{starter}"),
-            code(f'!"{{sys.executable}}" -m rlcore check {stem}.py'),
+            code(f"%rlcore check {stem}.py"),
         ]
+    last_of = {question.file: question for question in questions}
+    for question in questions:
+        cells.append(text(question.text))
+        if question.is_typed and last_of[question.file] is question:
+            cells.append(code(f"%%writefile {question.file}\n{PLACEHOLDER}\n"))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {"kernelspec": kernel}}
     return json.dumps({**notebook, "cells": cells}, indent=1).encode()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 import sys
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from importlib import metadata
 from rlcore.errors import InputError
 from rlcore.grading.course.folders import Course, SourceCourse
 from rlcore.grading.course.source import companions, read_text
+from rlcore.grading.supplied import imports, module_of
 
 REQUIREMENTS = "requirements.txt"
 
@@ -32,21 +32,25 @@ def refuse_undeclared_imports(course: Course) -> None:
     theirs = requirements_file(course).get(REQUIREMENTS, b"").decode().splitlines()
     installed = {"rlcore", *sys.stdlib_module_names}
     installed.update(module for line in ours + theirs for module in _modules_of(line.strip()))
+    installed.update(map(module_of, course.given))
+    texts: dict[str, str | bytes] = {
+        f"given/{name}": data for name, data in course.given.items() if name.endswith(".py")
+    }
     for stem, source in course.sources.items():
         visible, hidden, _ = companions(stem)
-        texts = {
+        texts |= {
             f"{stem}.py": source.solution,
             f"The stub of {stem}.py": source.stub,
             visible: source.visible,
             hidden: source.hidden,
         }
-        for name, text in texts.items():
-            if missing := sorted(set(_imports(text)) - installed):
-                raise InputError(
-                    f"{name} imports {', '.join(missing)}, which students and Gradescope would "
-                    f"not have. Name each package, as pip knows it, on a line of "
-                    f"{course.folder / REQUIREMENTS}."
-                )
+    for name, text in texts.items():
+        if missing := sorted(set(imports(text)) - installed):
+            raise InputError(
+                f"{name} imports {', '.join(missing)}, which students and Gradescope would not "
+                f"have. Name each package, as pip knows it, on a line of "
+                f"{course.folder / REQUIREMENTS}."
+            )
 
 
 def _modules_of(line: str) -> Iterator[str]:
@@ -61,11 +65,3 @@ def _modules_of(line: str) -> Iterator[str]:
     yield package[1].replace("-", "_")
     with suppress(metadata.PackageNotFoundError):
         yield from (path.parts[0].partition(".")[0] for path in metadata.files(package[1]) or [])
-
-
-def _imports(text: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module.partition(".")[0]

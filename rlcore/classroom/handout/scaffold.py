@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
 from rlcore.classroom.handout.installation import EXAMPLE_COURSE
+from rlcore.classroom.handout.writing import write_together
 from rlcore.classroom.seeds import COURSE_SEED, find_seed
 from rlcore.errors import InputError
-from rlcore.support.saving import make_folder
+from rlcore.grading.course.given import is_clutter
 
 
 def new_course(folder: Path) -> None:
@@ -20,7 +20,8 @@ def new_course(folder: Path) -> None:
         )
     if folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty. Give a new folder, so that nothing is replaced.")
-    make_folder(folder)
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(EXAMPLE_COURSE, folder, ignore=ignore, dirs_exist_ok=True)
+    paths = (path for path in EXAMPLE_COURSE.rglob("*") if path.is_file())
+    names = [path.relative_to(EXAMPLE_COURSE) for path in paths]
+    files = {x.as_posix(): (EXAMPLE_COURSE / x).read_bytes() for x in names if not is_clutter(x)}
+    write_together(folder, files)
     find_seed(folder / COURSE_SEED)

@@ -49,7 +49,10 @@ def confine(scratch: Path) -> None:
 
 def restrict_files(scratch: Path) -> None:
     ctypes.set_errno(0)  # the library takes any errno, however old, for a failure
-    rules = landlock.Ruleset()
+    try:
+        rules = landlock.Ruleset()
+    except ValueError:  # from the library's message, which trips on a version such as 6.1.85+
+        raise OSError(errno.ENOSYS, "This kernel has no Landlock") from None
     for path, access in _READABLE:
         rules.allow(path, rules=access)
     rules.allow(os.devnull, rules=_READ_FILE | landlock.FSAccess.WRITE_FILE)

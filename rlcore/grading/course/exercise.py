@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import hashlib
 import json
 from types import CodeType
@@ -14,9 +13,10 @@ import attrs
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check, checks_in, compiled
 from rlcore.grading.observations import Plain, Standard
-from rlcore.grading.supplied import Files
+from rlcore.grading.results import total
+from rlcore.grading.supplied import Files, importable
 
-FORMAT = 1
+FORMAT = 2
 
 
 @attrs.frozen
@@ -79,7 +79,7 @@ class Exercise:
 
     @property
     def points(self) -> float:
-        return sum(check.points for check in self.checks)
+        return total(check.points for check in self.checks)
 
     @property
     def extra_seconds(self) -> float:
@@ -105,7 +105,10 @@ class Exercise:
 
     def definition(self, check: RecordedCheck) -> Check:
         """The check that this was recorded from."""
-        return _checks_in(self.code(check.hidden))[check.name]
+        if (code := self.code(check.hidden)) not in _DEFINED:
+            with importable(self.given):
+                _DEFINED[code] = checks_in(code)
+        return _DEFINED[code][check.name]
 
     def to_json(self) -> str:
         data = {"format": FORMAT, **attrs.asdict(self, recurse=False)}
@@ -135,7 +138,7 @@ class Exercise:
             raise InputError(f"The record of an exercise cannot be read: {error}.") from None
 
 
-_checks_in = functools.lru_cache(maxsize=256)(checks_in)
+_DEFINED: dict[CodeType, dict[str, Check]] = {}
 
 
 def literal(text: str) -> Any:

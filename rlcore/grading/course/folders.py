@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import attrs
 
 from rlcore.errors import InputError, suggest
-from rlcore.grading.course import questions
+from rlcore.grading.course import given, questions
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.questions import Question
 from rlcore.grading.course.recording import record
 from rlcore.grading.course.source import Source, companions, read_source, read_text
-from rlcore.grading.judge import grade
-
-if TYPE_CHECKING:
-    from rlcore.grading.process.runner import Runner
+from rlcore.support.saving import zipped
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _INSTALLED = (_PACKAGE / "exercises" / "checks").is_dir()
@@ -62,33 +59,17 @@ class Course(ABC):
     def exercise(self, stem: str, seed: str | None = None) -> Exercise:
         """As students have it or, given a secret seed, with hidden checks and fresh cases."""
 
-    def handout(self) -> dict[str, str]:
-        """The text of each file that students get, by its relative path."""
-        files = {"conftest.py": _CONFTEST}
+    def handout(self) -> dict[str, bytes]:
+        """The content of each file that students get, by its relative path."""
+        texts = {"conftest.py": _CONFTEST}
         for stem in self.stems:
             exercise = self.exercise(stem)
-            files[f"{stem}.py"] = self.stub(stem)
-            files[f"checks/test_{stem}.py"] = exercise.visible_code
-            files[f"checks/{stem}.json"] = attrs.evolve(exercise, visible_code="").to_json()
-        return files
-
-    def prove(self, runner: Runner) -> None:
-        """Refuse the course unless every solution earns all its points, and every stub none."""
-        for stem in self.stems:
-            exercise = self.exercise(stem, seed="proof")
-            if isinstance(self, SourceCourse):
-                result = grade(exercise, self.sources[stem].solution.encode(), runner)
-                if result.status != "passed":
-                    raise InputError(
-                        f"The solution {stem}.py does not pass when it is graded as a student's "
-                        f"answer would be.\n{result.feedback}"
-                    )
-            result = grade(exercise, self.stub(stem).encode(), runner)
-            if free := [check.name for check in result.checks if check.passed]:
-                raise InputError(
-                    f"The untouched stub of {stem}.py passes {', '.join(free)}. Move more of the "
-                    "answer between the markers, or make the check look at the student's part."
-                )
+            texts[f"{stem}.py"] = self.stub(stem)
+            texts[f"checks/test_{stem}.py"] = exercise.visible_code
+            texts[f"checks/{stem}.json"] = attrs.evolve(exercise, visible_code="").to_json()
+        texts |= {question.path: question.text for question in self.questions}
+        copy = {given.ARCHIVE: zipped(self.given)} if self.given else {}
+        return {name: text.encode() for name, text in texts.items()} | self.given | copy
 
 
 class SourceCourse(Course):
@@ -96,15 +77,38 @@ class SourceCourse(Course):
 
     def __init__(self, folder: Path, stems: Sequence[str]) -> None:
         super().__init__(folder, stems)
-        self.sources: dict[str, Source] = {s: read_source(folder / f"{s}.py") for s in self.stems}
+        answers = [*(f"{s}.py" for s in _solutions_in(folder)), *(q.file for q in self.questions)]
+        self.given = given.read_folder(folder / given.FOLDER, answers)
+        self.sources: dict[str, Source] = {
+            stem: read_source(folder / f"{stem}.py", self.given) for stem in self.stems
+        }
         # A misnamed file would be ignored, and with it the hidden checks or the hints.
         known = [name for stem in _solutions_in(folder) for name in companions(stem)]
         for path in folder.glob("*/[!_.]*.py"):
-            name, secret = path.relative_to(folder).as_posix(), "hidden" in path.name.lower()
+            name = path.relative_to(folder).as_posix()
+            secret = ("test_hidden" if name.startswith("given/") else "hidden") in path.name.lower()
             ours = path.parent.name.lower() in ("checks", "private")
             if name not in known and (ours or (secret and path.parent.name[0] not in "_.")):
                 likely = [k for k in known if k.startswith("private/") or not secret]
                 raise InputError(f"{path} belongs to no exercise. {suggest(name, likely)}")
+
+    def left_out(self) -> list[str]:
+        """The files and folders here that play no part in the course, so that none is forgotten."""
+        used = {f"{given.FOLDER}/{name}" for name in self.given}
+        used |= {name for s in _solutions_in(self.folder) for name in (f"{s}.py", *companions(s))}
+        used |= {f"{questions.FOLDER}/{stem}.md" for stem in _questions_in(self.folder)}
+        used |= {"requirements.txt", "private/seed.txt"}
+        folders = {parent.as_posix() for name in used for parent in Path(name).parents}
+
+        def unused(folder: Path) -> Iterator[str]:
+            for path in sorted(folder.iterdir()):
+                name = path.relative_to(self.folder)
+                if name.as_posix() in folders and path.is_dir():
+                    yield from unused(path)
+                elif name.as_posix() not in used and not given.is_clutter(name):
+                    yield name.as_posix() + "/" * path.is_dir()
+
+        return list(unused(self.folder))
 
     def stub(self, stem: str) -> str:
         return self.sources[stem].stub
@@ -118,6 +122,10 @@ class Handout(Course):
 
     has_solutions = False
 
+    def __init__(self, folder: Path, stems: Sequence[str]) -> None:
+        super().__init__(folder, stems)
+        self.given = given.read_archive(folder / given.ARCHIVE)
+
     def stub(self, stem: str) -> str:
         return read_text(self.folder / f"{stem}.py")
 
@@ -130,6 +138,7 @@ class Handout(Course):
         return attrs.evolve(
             recorded,
             visible_code=read_text(path.with_name(f"test_{stem}.py")),
+            given=self.given,
             salt="" if seed is None else hashlib.sha256(seed.encode()).hexdigest(),
         )
 
@@ -156,6 +165,8 @@ def load_course(folder: str | Path | None = None, only: Iterable[str] = ()) -> C
     if not folder.is_dir():
         raise InputError(f"A course is a folder, but there is no folder {folder}.")
     stems = (recorded_in(folder) or _solutions_in(folder)) + _questions_in(folder)
+    if twice := sorted({stem for stem in stems if stems.count(stem) > 1}):
+        raise InputError(f"{twice[0]} is both an exercise and a question. Rename one of them.")
     if not stems:
         raise InputError(f"{folder} holds no exercises. `rlcore new DIR` makes an example course.")
     chosen = {find_stem(name, stems) for name in only} or stems

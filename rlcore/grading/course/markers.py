@@ -69,9 +69,21 @@ def split(text: str, filename: str) -> Split:
     if not opened:
         raise InputError(
             f"{filename} has no markers, so students would get the whole solution. "
-            f"Put the answer between the lines `{BEGIN}` and `{END}`."
+            f"Put the answer between the lines `{BEGIN}` and `{END}`. If it is a module for "
+            "students to use as it is, move it into the course's given/ folder."
         )
     return Split("\n".join(solution), "\n".join(stub))
+
+
+def marked_lines(solution: str) -> set[int]:
+    """The numbers of the lines between the markers, which are the student's to write."""
+    marked, inside = set(), False
+    for number, line in enumerate(solution.split("\n"), 1):
+        if line.strip() in _NEXT:
+            inside = line.strip() == BEGIN
+        elif inside:
+            marked.add(number)
+    return marked
 
 
 def _misspelt(line: str) -> str | None:

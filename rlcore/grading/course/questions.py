@@ -17,6 +17,8 @@ import attrs
 from rlcore.errors import InputError
 
 FOLDER = "questions"
+#: What a notebook's cell for a typed answer holds at first.
+PLACEHOLDER = "Write your answer here."
 
 
 @attrs.frozen(kw_only=True)
@@ -27,6 +29,11 @@ class Question:
     #: The name of the file that holds a student's answer. Several questions may share one.
     file: str
     text: str
+
+    @property
+    def path(self) -> str:
+        """Where the question is, in a course and in its handout."""
+        return f"{FOLDER}/{self.stem}.md"
 
     @property
     def is_typed(self) -> bool:

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import ast
-import io
 import re
-import traceback
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from types import ModuleType
 
 from rlcore.errors import InputError
 from rlcore.grading.checks import SIZES, Case, Check, checks_in, compiled
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest, literal
-from rlcore.grading.course.source import Source, as_module, companions, observe
+from rlcore.grading.course.source import Source, as_module, as_the_author, companions, observe
 from rlcore.grading.course.variants import Variants
 from rlcore.grading.estimator_checks import checks_for
 from rlcore.grading.mistakes.catalogue import Mistake
 from rlcore.grading.mistakes.distortions import estimator_mistakes
-from rlcore.grading.observations import agree, fingerprint, plain, rounded
+from rlcore.grading.observations import agree, fingerprint, plain, rounded, show
 from rlcore.grading.process.borrowing import Spies
+from rlcore.grading.results import total
 from rlcore.loading import classes_in, parameters
 from rlcore.return_estimator import ReturnEstimator
 
@@ -30,7 +29,7 @@ POOL = 10
 
 def record(source: Source, seed: str | None = None) -> Exercise:
     """The exercise as students have it or, given a seed, with hidden checks and fresh cases."""
-    with _pointing_at_the_course(source.stem), redirect_stdout(io.StringIO()):
+    with as_the_author(source):
         visible, mistakes = (source.visible, []) if source.visible else _defaults(source)
         feedback = vars(as_module(source.feedback, f"feedback_{source.stem}"))
         _refuse_what_would_be_ignored(source, feedback)
@@ -70,11 +69,12 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         visible_code=visible,
         hidden_code="" if seed is None else source.hidden,
         checks=checks,
-        hidden_points=sum(recorded.points for recorded, _ in everything if recorded.hidden),
+        hidden_points=total(recorded.points for recorded, _ in everything if recorded.hidden),
         reasons={mistake.id: mistake.why for mistake in mistakes if mistake.id in named},
         variants=variants,
         undisclosed=sorted(named.difference(*map(str.split, told))),
-        allowed=sorted(spies.called),
+        allowed=sorted(spies.reached),
+        given=source.given,
     )
 
 
@@ -89,22 +89,6 @@ def _refuse_what_would_be_ignored(source: Source, feedback: Collection[str]) -> 
         for name, times in Counter(map("".join, names)).items():
             if times > 1:
                 raise InputError(f"{path} has {times} checks called {name}. Rename all but one.")
-
-
-@contextmanager
-def _pointing_at_the_course(stem: str) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [
-            f"{f.filename}, line {f.lineno}" for f in frames if f.filename.endswith(f"{stem}.py")
-        ]
-        if isinstance(error, InputError) and not own:
-            raise
-        text = "".join(traceback.format_exception_only(error)).strip()
-        text = str(error) if isinstance(error, InputError) else text
-        raise InputError(f"{(own or [stem])[-1]}: {text}") from None
 
 
 def _defaults(source: Source) -> tuple[str, list[Mistake]]:
@@ -136,10 +120,19 @@ def _record_check(
                 f"and dicts, but it is {case!r}. Build other objects inside the check."
             ) from None
         expected = observe(check, solution, case)
-        if not agree(observe(check, solution, case), expected):
+        if check.at_least is not None:
+            if not isinstance(expected, int | float):
+                raise InputError(
+                    f"{name} has at_least=, so it must return one number, its score. For the "
+                    f"solution it returns {show(expected)[:100]}."
+                )
+            return Sample(case, check.at_least)
+        again = observe(check, solution, case, attempt=0) if check.is_exact else expected
+        if not agree(again, expected):
             raise InputError(
                 f"{name} sees NaN, or different results on two runs, from the solution on {case}. "
-                "No answer could be sure to pass. Put any random seed in the case."
+                "No answer could be sure to pass. If the answer draws random numbers, give the "
+                "check tolerance= or at_least=. If the check does, put their seed in the case."
             )
         working = check.working(solution, case) if explained else None
         return Sample(case, rounded(expected), rounded(plain(working)))
@@ -163,9 +156,9 @@ def _record_check(
         return None if case in listed else round(fingerprint(observe(check, solution, case)), 4)
 
     fresh, pool = [], []
-    if seed is None:
+    if seed is None and check.is_exact:
         pool = [[spare(check.drawn(f"{name} {k}", size)) for k in range(POOL)] for size in sizes]
-    else:
+    elif seed is not None:
         fresh = [check.drawn(f"{name} secret {seed}", size) for size in sizes]
     return RecordedCheck(
         name=name,

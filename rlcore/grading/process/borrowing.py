@@ -2,70 +2,94 @@
 
 Importing a built-in is honest, and so is checking against it. The test is whether the answer
 changes when the built-in's result does. So the built-ins are wrapped, to note each call and, on
-request, to return something else.
+request, to return something else. They are found by where they live and never by name, so one that
+is added or renamed is watched like the rest.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Mapping
+import inspect
+import pkgutil
+from collections.abc import Callable, Collection, Iterator, Mapping
 from importlib import import_module
+from numbers import Real
+from types import ModuleType
 from typing import Any
 
 import attrs
 
-from rlcore.environment import Outcome
-from rlcore.learner import NStepLearner
+import rlcore
+from rlcore import FixedPolicy, GridWorld, NStepLearner, Outcome, StateValues
 
-#: What does an exercise's work, by module. Plain tables and base classes are for anyone to use.
-BUILT_INS = {
-    "rlcore.estimators.returns": "discounted_return expected_value",
-    "rlcore.estimators.td": "NStepTD.estimate OffPolicyTD.weight PerDecisionTD.estimate "
-    "LambdaReturn.estimate",
-    "rlcore.estimators.sarsa": "NStepSarsa.estimate OffPolicySarsa.weight ExpectedSarsa.estimate "
-    "ExpectedSarsa.weight",
-    "rlcore.estimators.backups": "_Backup.estimate",
-    "rlcore.policies": "EpsilonGreedy.probabilities _epsilon_greedy",
-    "rlcore.environments.grid": "GridWorld.transitions",
-    "rlcore.tables.aggregation": "StateAggregation.__getitem__",
-    "rlcore.learner": "NStepLearner.__init__",
-}
+#: All the code in these packages does some exercise's work,
+_PACKAGES = [import_module(f"rlcore.{name}") for name in ("estimators", "policies", "tables")]
+#: except the modules of these, which are for anyone to use.
+_PLAIN = (StateValues, FixedPolicy)
+
+
+@functools.cache
+def built_ins() -> list[tuple[str, Any, str]]:
+    """(label, owner, name) for each place where a watched function is found."""
+    names = [x.name for p in _PACKAGES for x in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")]
+    watched = {*names, GridWorld.__module__} - {kind.__module__ for kind in _PLAIN}
+    found: list[tuple[str, Any, str]] = [("NStepLearner.__init__", NStepLearner, "__init__")]
+    # A function is also replaced in the modules that have imported it.
+    for module in [rlcore, *_PACKAGES, *map(import_module, sorted(watched))]:
+        for owner in [module, *_classes_of(module)]:
+            for name, value in vars(owner).items():
+                function = inspect.unwrap(value) if callable(value) else None
+                if inspect.isfunction(function) and function.__module__ in watched:
+                    found += [(function.__qualname__, owner, name)] * (name != "__init__")
+    return found
+
+
+def _classes_of(module: ModuleType) -> Iterator[type]:
+    for value in vars(module).values():
+        if isinstance(value, type) and value.__module__ == module.__name__:
+            yield value
 
 
 def skew(result: Any) -> Any:
-    """Another result of the same kind: still a number, a distribution or a list of outcomes."""
+    """Another number, distribution or list of outcomes. Anything else is returned as it is."""
     if isinstance(result, Outcome):
         state = result.state[::-1] if isinstance(result.state, tuple) else result.state
         return attrs.evolve(result, state=state, reward=skew(result.reward))
-    if isinstance(result, Mapping):
+    if isinstance(result, Mapping) and result and all(map(_is_number, result.values())):
         first = next(iter(result))
         return {key: 0.7 * p + 0.3 * (key == first) for key, p in result.items()}
-    if isinstance(result, list | tuple):
+    if isinstance(result, list | tuple) and result and all(map(_is_transition, result)):
         return [(p, skew(outcome)) for p, outcome in result]
-    return 1.25 * result + 0.37
+    return 0.7 * result + 0.111 if _is_number(result) else result  # a fraction stays one
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _is_transition(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Outcome)
 
 
 class Spies:
     """Within `with Spies():` the built-ins are watched."""
 
     def __init__(self) -> None:
-        #: Each built-in that has been called, and the name by which a student would know it.
+        #: Each built-in that was called from outside them, and the name that a student knows it by.
         self.called: dict[str, str] = {}
+        #: Those, and the ones that they called in turn.
+        self.reached: set[str] = set()
         #: Those whose results are changed.
         self.skewed: Collection[str] = ()
-        self._depth = 0
+        self._inside = False
         self._originals: list[tuple[Any, str, Any]] = []
 
     def __enter__(self) -> Spies:
-        modules = [import_module(name) for name in BUILT_INS]
-        for module, labels in zip(modules, BUILT_INS.values(), strict=True):
-            for label in labels.split():
-                kind, _, name = label.rpartition(".")
-                # A function is also replaced in the modules that have imported it.
-                for owner in [getattr(module, kind)] if kind else modules:
-                    if name in vars(owner):
-                        self._originals.append((owner, name, vars(owner)[name]))
-                        setattr(owner, name, self._watched(label, vars(owner)[name]))
+        for label, owner, name in built_ins():
+            original = vars(owner)[name]
+            self._originals.append((owner, name, original))
+            spy = self._watched(label, getattr(owner, name))
+            setattr(owner, name, staticmethod(spy) if isinstance(original, staticmethod) else spy)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,21 +97,31 @@ class Spies:
             setattr(owner, name, original)
 
     def _watched(self, label: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        # What returns nothing works in place, as a table's update does. Its arguments are skewed.
+        in_place = (
+            function.__annotations__.get("return", "") in (None, "None") and "__" not in label
+        )
+
         @functools.wraps(function)
         def spy(*arguments: Any, **keywords: Any) -> Any:
-            if label not in self.called:
-                self.called[label] = _public_name(label, arguments)
-            self._depth += 1
+            self.reached.add(label)
+            if self._inside:
+                return function(*arguments, **keywords)
+            skewed = label in self.skewed
+            if skewed and in_place:
+                arguments = tuple(skew(x) if isinstance(x, float) else x for x in arguments)
+                keywords = {k: skew(x) if isinstance(x, float) else x for k, x in keywords.items()}
+            self._inside = True
             try:
                 result = function(*arguments, **keywords)
             finally:
-                self._depth -= 1
-            if self._depth or label not in self.skewed:
-                return result
-            if arguments and isinstance(arguments[0], NStepLearner):
+                self._inside = False
+            learner = bool(arguments) and isinstance(arguments[0], NStepLearner)
+            if label not in self.called and (in_place or learner or skew(result) is not result):
+                self.called[label] = _public_name(label, arguments)
+            if skewed and learner:
                 arguments[0].n += 1
-                return None
-            return skew(result)
+            return skew(result) if skewed else result
 
         return spy
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import marshal
 import os
 import pickle
-import random
 import sys
 import time
 import traceback
@@ -24,8 +23,9 @@ from rlcore.grading.mistakes.repair import repair
 from rlcore.grading.observations import NotPlain, Plain, plain
 from rlcore.grading.process.borrowing import Spies
 from rlcore.grading.process.guards import Guards
+from rlcore.grading.process.seeding import seeded
 from rlcore.grading.process.tampering import planted
-from rlcore.grading.supplied import Files
+from rlcore.grading.supplied import Files, lay_out
 
 
 class Child:
@@ -80,9 +80,7 @@ class Child:
     # The requests. Each sends one reply, or one for each case.
 
     def place(self, files: Files) -> None:
-        for name, data in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(data)
+        lay_out(files, Path())
         sys.path.insert(0, os.getcwd())
         self._guards.send(value=None)
 
@@ -92,22 +90,20 @@ class Child:
         self._guards.send(value=None)
 
     def load(self, stem: str, source: bytes) -> None:
-        import numpy
-
-        random.seed(0)  # so that regrading gives the same marks
-        numpy.random.seed(0)
         self._guards.filename = filename = f"{stem}.py"
         Path(filename).write_bytes(source)
         self._answer = sys.modules[stem] = ModuleType(stem)
         self._answer.__file__ = os.path.abspath(filename)
-        exec(compile(source, filename, "exec", dont_inherit=True), vars(self._answer))
+        with seeded(stem):
+            exec(compile(source, filename, "exec", dont_inherit=True), vars(self._answer))
         self._guards.send(value=None)
 
     def observe(self, cases: Sequence[tuple[str, Case]]) -> None:
         for name, case in cases:
             check, start = self._checks[name], time.process_time()
             self._guards.allow(check.seconds, self._spent[name])
-            self._reply(check.observe, self._answer, **case)
+            with seeded((case, None)):
+                self._reply(check.observe, self._answer, **case)
             self._spent[name] += time.process_time() - start
 
     def explain(self, cases: Sequence[tuple[str, Case]]) -> None:

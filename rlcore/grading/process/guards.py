@@ -44,9 +44,6 @@ _NEW_PROCESS = {
     *("os.system", "subprocess.Popen", "_winapi.CreateProcess", "_posixsubprocess.fork_exec"),
 }
 
-#: The guards of this process, for the plotting backend to find.
-active: Guards | None = None
-
 
 class Guards:
     def __init__(self) -> None:
@@ -129,8 +126,6 @@ class Guards:
             signal.setitimer(signal.ITIMER_PROF, seconds + 1)
 
     def watch(self) -> None:
-        global active
-        active = self
         sys.stdin = _Keyboard(self)
         sys.breakpointhook = lambda *_, **__: print("(breakpoint() needs rlcore check --debug)")
         os._exit = lambda status: self.stop("exit", "os._exit()")

@@ -1,12 +1,9 @@
-"""matplotlib's backend inside the child: drawing works, but `plt.show()` stops with a message."""
+"""matplotlib's backend inside the child: drawing works, and `plt.show()` waits for no window."""
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-from rlcore.grading.process import guards
 
 FigureCanvas = FigureCanvasAgg
 
 
 def show(*_: object, **__: object) -> None:
-    if guards.active:
-        guards.active.stop("show", "")
+    """Do nothing. The stock backend for files would print a warning here."""
