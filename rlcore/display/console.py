@@ -43,7 +43,8 @@ class Output:
     """A stream's `console`, and its `page`: a terminal's width, or COLUMNS, or else 80 columns."""
 
     def __init__(self, stream: TextIO | None = None, columns: int | None = None) -> None:
-        self.console = console(stream)
+        is_terminal = console(stream).is_terminal  # once, and not at each write
+        self.console = console(stream, force_terminal=is_terminal)
         if columns is None:
             sized = self.console.file.isatty() or "COLUMNS" in os.environ
             columns = max(NARROWEST, min(self.console.width, WIDEST)) if sized else USUAL
@@ -53,10 +54,12 @@ class Output:
 
     def write(self, parts: Iterable[RenderableType], end: str = "\n") -> None:
         """Write lines as they are and other renderables as they fit, to be seen at once."""
-        segments = as_segments(parts, self.page, end)
-        if self.console.color_system is None:
-            segments = [Segment("".join([segment.text for segment in segments]))]
-        self.console.print(Segments(segments), crop=False)
+        segments, stream = as_segments(parts, self.page, end), self.console.file
+        if self.console.color_system:
+            self.console.print(Segments(segments), crop=False)
+        else:  # the same, in a fraction of the time
+            stream.write("".join([segment.text for segment in segments]))
+            stream.flush()
 
 
 def as_segments(parts: Iterable[RenderableType], page: Page, end: str = "\n") -> list[Segment]:

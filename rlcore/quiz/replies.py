@@ -52,7 +52,7 @@ class Reply:
 def _worked_out(node: ast.expr) -> Fraction:
     """Exactly, so that 0.1 + 0.2 is 0.3."""
     match node:
-        case ast.Constant(value=int() | float() as x):
+        case ast.Constant(value=int() | float() as x) if not isinstance(x, bool):
             return Fraction(str(x))
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             return _worked_out(operand) * (-1 if isinstance(sign, ast.USub) else 1)

@@ -23,9 +23,14 @@ def test_right_answers_in_any_form_get_full_marks():
     assert page.endswith("Score: 9 of 9.\n") and page.count("not a number") == 1
 
 
+def test_a_sum_is_worked_out_and_asking_for_help_costs_nothing():
+    page = quiz(WHITEBOARD, "?", "c", "?", "0+0.5*0+0.5^2*8", "?", "8 + .5·(2 − 8)", "q")
+    assert page.endswith("Score: 3 of 3.\n") and "new = old + α·(G − old)" in page
+
+
 def test_the_working_comes_only_after_the_answers():
     before, after = quiz(WHITEBOARD, "3", "2", "5").split("What is its new value?")
-    assert "G = R₁" not in before and "τ" not in before and "G = R₁ + γ·R₂  + γ²·V(5)" in after
+    assert "G = R₁" not in before and "τ" not in before and "G = R₁ + γ·R₂  + γ²·V(E)" in after
 
 
 def test_a_wrong_answer_is_told_which_mistake_it_is_consistent_with():

@@ -49,11 +49,41 @@ def trace(arguments=""):
     return CliRunner().invoke(cli, ["trace", *arguments.split()])
 
 
-def test_with_no_options_it_shows_waiting_bootstrapping_and_the_flush():
+def test_with_no_options_it_shows_waiting_bootstrapping_and_the_flush_and_says_what_to_try():
     page = trace().output
-    assert page.startswith("NStepTD on RandomWalk(size=5, left_reward=-1): n = 3, α = 0.5, γ = 0.9")
-    assert page.index("No update yet") < page.index("0.729·0.5 = 0.3645") < page.index("Flush")
-    assert len(page.splitlines()) < 110
+    assert page.index("No update yet") < page.index("0.81·0.5 = 0.405") < page.index("Flush")
+    assert "C ── 0 ─→ D" in page and "γ²·V(E)" in page and "window is the steps" in page
+    assert len(page.splitlines()) <= 42 and page.endswith("rlcore trace --step\n")
+
+
+def test_the_letters_are_only_labels():
+    events = [json.loads(line) for line in trace("--format jsonl").output.splitlines()]
+    assert [e["state"] for e in events if "state" in e] == [3, 4, 3, 2, 1, 2, 3, 4, 5]
+    assert [t["label"] for t in events[3]["terms"]] == ["R1", "R2", "R3", "V(2)"]
+    assert trace("--state 3").output == trace("--state c").output != trace("--state 4").output
+
+
+def test_gymnasiums_actions_go_by_their_names():
+    page = trace("--env gym:Taxi-v4 --estimator sarsa --actions south,pick,3").output
+    assert [name in page for name in ("takes south", "takes pickup", "takes west")] == [True] * 3
+
+
+@pytest.mark.parametrize("command", ["trace --out", "quiz --worksheet"])
+def test_a_map_is_not_written_over(command, tmp_path):
+    (tmp_path / "ice.txt").write_text("S.G\n", encoding="utf-8")
+    result = CliRunner().invoke(cli, f"{command} ice.txt --env ice.txt".split())
+    assert result.exit_code == 2 and (tmp_path / "ice.txt").read_text(encoding="utf-8") == "S.G\n"
+    assert not (tmp_path / "ice-key.txt").exists()
+
+
+def test_a_frozen_table_is_followed_and_a_circle_is_cut_short(tmp_path):
+    env = rlcore.RandomWalk(5)
+    Q = rlcore.ActionValues(env)
+    Q[3, "right"] = Q[4, "left"] = 1
+    rlcore.save_table(Q, env, tmp_path / "q.json")
+    page = trace("--estimator sarsa --load q.json --frozen").output
+    assert page.count("In C, takes right") == page.count("In D, takes left") == 100
+    assert "learning nothing" in page and "G =" not in page
 
 
 def test_a_named_environment_gives_the_run_that_python_gives():
@@ -69,7 +99,7 @@ def test_a_named_environment_gives_the_run_that_python_gives():
 @pytest.mark.parametrize(
     "arguments, expected",
     [
-        ("--estimator mine.py", "G = R₁ + R₂ + R₃ + γ·V(2)"),
+        ("--estimator mine.py", "G = R₁ + R₂ + R₃ + γ·V(B)"),
         ("--env mine.py --values mine.py", "V(s0) : 2 → 3.084"),
         ("--policy mine.py", "3 steps, total reward 1"),
         ("--values mine.py", "0.729·2"),
@@ -95,6 +125,8 @@ def test_options_and_a_students_own_parts_reach_the_trace(arguments, expected):
         ("--out mine.py --format text", "will not be written over"),
         ("--out nowhere/trace.html", "folder that exists"),
         ("--out trace.png", ".svg"),
+        ("--out t.tex", "Cannot write a .tex file"),
+        ("my_loop.py", "rlcore.grading.audit"),
         ("--width 3", "from 40"),
     ],
 )
@@ -120,4 +152,4 @@ def test_an_endless_trace_streams_without_greek_and_ends_quietly_with_its_reader
         head = b"".join(running.stdout.readline() for _ in range(25))
         running.stdout.close()
         assert running.stderr.read() == b""
-    assert b"gamma^3*V(2)" in head
+    assert b"gamma^3*V(B)" in head

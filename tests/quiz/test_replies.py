@@ -1,20 +1,40 @@
 import pytest
 
 from rlcore.loading import Recipe
-from rlcore.quiz.asking import Answer
 from rlcore.quiz.questions import questions
-
-
-@pytest.mark.parametrize("typed", ["-0.25", "−.25", "- 1/4", "-0,25", "-2.5e-1", "-0.5/2"])
-def test_a_number_may_be_typed_in_many_ways(typed):
-    assert Answer.read(typed).value == -0.25
+from rlcore.quiz.replies import Reply
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "x", "1/0", "nan", "inf", "1e999", "1 2", "1.2.3", "9" * 500]
+    "typed",
+    ["-0.25", "−.25", "- 1/4", "-0,25", "-2.5e-1", "-0.5/2", "1-1.25", "-(0.1+0.4)²", "-00.25"],
+)
+def test_a_number_may_be_typed_in_many_ways(typed):
+    assert Reply.read(typed).value == -0.25
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "",
+        "x",
+        "1/0",
+        "nan",
+        "inf",
+        "1e999",
+        "1 2",
+        "1.2.3",
+        "9" * 500,
+        "9^9^9^9",
+        "(-1)^.5",
+        "exit()",
+        "1j",
+        "True",
+        "-" * 199 + "x",
+    ],
 )
 def test_other_text_is_no_number(typed):
-    assert Answer.read(typed) is None
+    assert Reply.read(typed) is None
 
 
 @pytest.mark.parametrize(
@@ -24,11 +44,11 @@ def test_other_text_is_no_number(typed):
 )  # fmt: skip
 def test_an_answer_may_be_rounded_to_two_decimals_but_not_be_merely_near(typed, accepted):
     question = next(questions(Recipe(n=3, gamma=0.9, settings={"initial": 0.5})(), 1))
-    answer = Answer.read(typed)
-    assert (abs(answer.value - 0.3645) <= answer.tolerance(question)) == accepted
+    answer = Reply.read(typed)
+    assert (abs(answer.value - 0.3645) <= question.tolerance(answer)) == accepted
 
 
 def test_a_question_keeps_the_table_as_it_was_before_its_update():
     asked = list(questions(Recipe(estimator="sarsa", settings={"size": 3, "initial": 1})(), 3))
-    assert [q.before[2][q.update.key] for q in asked] == [q.update.old for q in asked]
+    assert [q.values[q.update.key] for q in asked] == [q.update.old for q in asked]
     assert len({q.update.old for q in asked}) > 1
