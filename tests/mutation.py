@@ -7,13 +7,13 @@ is, by the listed cases alone. A survivor must be in EQUIVALENT, or else the exi
 """
 
 import ast
-import copy
 import re
 import sys
 
 from rlcore.grading.course import markers
 from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
+from rlcore.grading.mistakes import changes
 from rlcore.grading.process.runner import Runner
 
 WHOLE = r"[kmnthT]|tau|due|size|runs|(self\.)?(group_size|rows)|row|column"
@@ -81,74 +81,13 @@ EQUIVALENT = {
     },
 }
 
-OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow]
-COMPARISONS = [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq]
-SWAPS = [
-    {"min", "max", "sum"},
-    {"mean", "sum", "median", "max"},
-    {"zeros", "ones"},
-    {"sqrt", "abs"},
-    {"states", "actions", "rewards", "ratios", "behavior_probs"},
-    {"terminated", "truncated"},
-    {"start", "goal", "position"},
-]
-
-
-def changes(node, names):
+def mistaken(node, names):
     """Each thing that might be written by mistake in place of `node`."""
-
-    def altered(**fields):
-        twin = copy.copy(node)
-        vars(twin).update(fields)
-        return twin
-
-    def similar(name):
-        return sorted({other for group in SWAPS if name in group for other in group})
-
-    if isinstance(node, ast.BinOp | ast.AugAssign):
-        yield from (altered(op=operator()) for operator in OPERATORS)
-    if isinstance(node, ast.BinOp):
-        yield from (node.left, node.right)
-        if not isinstance(node.op, ast.Add | ast.Mult):
-            yield altered(left=node.right, right=node.left)
-    if isinstance(node, ast.AugAssign):
-        yield ast.Assign([node.target], node.value, lineno=0)
-    if isinstance(node, ast.Compare):
-        yield from (altered(ops=[operator()]) for operator in [*COMPARISONS, ast.NotIn])
-    if isinstance(node, ast.BoolOp):
-        yield from (*node.values, altered(op=ast.And()), altered(op=ast.Or()))
-    if isinstance(node, ast.UnaryOp):
-        yield node.operand
-    if isinstance(node, ast.If | ast.IfExp):
-        tests = [ast.Constant(True), ast.Constant(False), ast.UnaryOp(ast.Not(), node.test)]
-        yield from (altered(test=test) for test in tests)
-    if isinstance(node, ast.comprehension) and node.ifs:
-        yield altered(ifs=[])
-    if isinstance(node, ast.For | ast.comprehension):
-        for template in ("list({})[1:]", "list({})[:-1]", "list({})[::-1]", "list({})[:10]"):
-            yield altered(iter=expression(template, node.iter))
-    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        yield from (ast.Constant(x) for x in (node.value + 1, node.value - 1, 0, int(node.value)))
-    if isinstance(node, ast.Slice):
-        yield from (altered(lower=None), altered(upper=None), altered(upper=ast.Constant(-1)))
-    if isinstance(node, ast.Call):
-        yield from node.args
-        yield from (altered(args=node.args[::-1]), altered(keywords=[]))
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-        others = names if node.id in names else similar(node.id)
-        yield from (altered(id=name) for name in others)
-    if isinstance(node, ast.Attribute):
-        yield from (altered(attr=name) for name in similar(node.attr))
-    if isinstance(getattr(node, "ctx", None), ast.Load) and not isinstance(node, ast.Tuple):
-        yield from (expression(t, node) for t in ("{} + 1", "{} - 1", "-{}", "abs({})", "int({})"))
-    if isinstance(node, ast.Continue):
-        yield ast.Break()
-    if isinstance(node, ast.stmt):
-        yield ast.Pass()
-
-
-def expression(template, node):
-    return ast.parse(template.format(f"({ast.unparse(node)})"), mode="eval").body
+    yield from changes.rewritten(node)
+    yield from changes.renamed(node, names)
+    if changes.is_read(node):
+        for template in ("{} + 1", "{} - 1", "-{}", "abs({})", "int({})"):
+            yield changes.expression(template, node)
 
 
 def mutants(text):
@@ -159,24 +98,12 @@ def mutants(text):
         lines |= {number} if inside else set()
     tree = ast.parse(text)
     found = {}
-    for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
-        nodes = list(ast.walk(function))
-        names = {node.arg for node in nodes if isinstance(node, ast.arg)}
-        names |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-        annotations = [n.annotation for n in nodes if isinstance(n, ast.AnnAssign)]
-        skipped = {node for annotation in annotations for node in ast.walk(annotation)}
-        for parent in nodes:
-            for field, value in ast.iter_fields(parent):
-                holder = value if isinstance(value, list) else vars(parent)
-                for place in range(len(value)) if holder is value else [field]:
-                    node = holder[place]
-                    line = getattr(getattr(node, "iter", node), "lineno", 0)
-                    if line in lines and node not in skipped:
-                        for change in changes(node, sorted(names)):
-                            holder[place] = change
-                            edit = f"{first_line(node)} -> {first_line(change)}"
-                            found.setdefault(ast.unparse(tree), (line, edit))
-                        holder[place] = node
+    for function, names in list(changes.functions(tree)):
+        for place in [place for place in changes.places(function) if place.line in lines]:
+            for new in mistaken(place.node, names):
+                edit = place.line, f"{first_line(place.node)} -> {first_line(new)}"
+                with changes.Change(place.line, [(place, new)]).made():
+                    found.setdefault(ast.unparse(tree), edit)
     found.pop(ast.unparse(tree), None)
     return found
 

@@ -1,6 +1,30 @@
 """Checks for the update schedule. Run them with `rlcore check 2`."""
 
 from rlcore.grading import check
+from rlcore.grading.mistakes.signs import signs
+
+
+def times(seen):
+    (steps,) = seen.actual.values() if isinstance(seen.actual, dict) else [seen.actual]
+    return [tau for step in steps for tau in step]
+
+
+def negative_tau(seen):
+    return min(times(seen)) < 0 or None
+
+
+def updated_twice(seen):
+    """A visit is updated twice. The flush takes only the visits that are still waiting."""
+    due = [tau for tau in times(seen) if tau >= 0]
+    return len(set(due)) < len(due) or None
+
+
+def last_state_updated(seen):
+    """A time from T on is updated. No step leaves the last state, so the last visit is T - 1."""
+    return max(times(seen)) >= seen.case["T"] or None
+
+
+SIGNS = signs(negative_tau, updated_twice, last_state_updated)
 
 
 def long_episode(rng, size):
@@ -19,19 +43,34 @@ def schedule(answer, n, T):
     return list(steps)
 
 
-@check(points=4, cases=[{"n": 1, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 5}], draw=long_episode)
+@check(
+    points=4,
+    cases=[{"n": 1, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 5}],
+    draw=long_episode,
+    read=SIGNS,
+)
 def test_lag(answer, n, T):
     """Before the last step, each update waits for n rewards"""
     return {"all but the last step": schedule(answer, n, T)[: T - 1]}
 
 
-@check(points=3, cases=[{"n": 2, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 4}], draw=long_episode)
+@check(
+    points=3,
+    cases=[{"n": 2, "T": 2}, {"n": 2, "T": 3}, {"n": 1, "T": 4}],
+    draw=long_episode,
+    read=SIGNS,
+)
 def test_flush(answer, n, T):
     """The last step brings the flush"""
     return {"from the last step on": schedule(answer, n, T)[T - 1 :]}
 
 
-@check(points=3, cases=[{"n": 1, "T": 1}, {"n": 2, "T": 1}, {"n": 4, "T": 2}], draw=short_episode)
+@check(
+    points=3,
+    cases=[{"n": 1, "T": 1}, {"n": 2, "T": 1}, {"n": 4, "T": 2}],
+    draw=short_episode,
+    read=SIGNS,
+)
 def test_short_episode(answer, n, T):
     """An episode shorter than n is all flush"""
     return schedule(answer, n, T)

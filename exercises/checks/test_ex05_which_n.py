@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from rlcore.grading import check
+from rlcore.grading.mistakes.signs import signs
 
 
 def tables(rng, size):
@@ -14,7 +15,11 @@ def tables(rng, size):
     return {"values": table(), "true_values": table()}
 
 
-@check(points=3, draw=tables)
+def wrong_rms(seen):
+    return abs(seen.actual - seen.expected) > 1e-3 or None
+
+
+@check(points=3, draw=tables, read=signs(wrong_rms))
 def test_rms_error(answer, values, true_values):
     """The RMS error is taken over the non-terminal states"""
     return answer.rms_error(np.array(values), np.array(true_values))
@@ -77,7 +82,11 @@ LARGE = [
 ]
 
 
-@check(points=2, cases=LARGE, draw=partial(draw, runs=2, grid=True))
+def walks_not_shared(seen):
+    return seen.actual["calls of new_run()"] == "more than runs" or None
+
+
+@check(points=2, cases=LARGE, draw=partial(draw, runs=2, grid=True), read=signs(walks_not_shared))
 def test_shared_walks(answer, **case):
     """Every setting learns from the same walks, on a table of its own"""
     return mean_scores(answer, **case)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rlcore import ActionValues, Environment, Policy
 from rlcore.grading import check
+from rlcore.grading.mistakes.signs import signs
 
 
 class Choices(Environment):
@@ -54,6 +55,62 @@ def chances(answer, epsilon, *tables):
     return seen
 
 
+def shares(seen):
+    """Epsilon, what the answer gives to the best actions, and what it gives to the others."""
+    Q = list(seen.case["Q"]["A"].values())
+    given = list(zip(Q, seen.actual["probabilities('A')"].values(), strict=True))
+    best, others = ([p for q, p in given if (q == max(Q)) == top] for top in (True, False))
+    return seen.case["epsilon"], best, others
+
+
+def near(p, q):
+    return abs(p - q) < 0.011
+
+
+def first_index_ties(seen):
+    epsilon, (first, *tied), others = shares(seen)
+    if not tied or epsilon > 0.5 or (not others and near(first, tied[0])):
+        return None
+    return first > max(tied) + 0.011
+
+
+def ties_go_to_one(seen):
+    """One of the actions that tie for best gets their whole share. A policy does not choose among
+    them: it says that each is as likely as the others."""
+    epsilon, (first, *tied), _ = shares(seen)
+    return (epsilon < 0.5 and max(tied) > first + 0.011) or None
+
+
+def epsilon_inverted(seen):
+    epsilon, (best,), others = shares(seen)
+    return best > 0.9 if epsilon == 1 else False if epsilon == 0 and best > 0.9 else None
+
+
+def exploration_excludes_greedy(seen):
+    epsilon, (best,), others = shares(seen)
+    if 0.1 <= epsilon < 1:
+        return any(near(best, 1 - e) and near(sum(others), e) for e in (epsilon, 1 - epsilon))
+
+
+def probabilities_do_not_total_one(seen):
+    """The probabilities do not total 1. The actions share epsilon, and the best share the rest."""
+    _, best, others = shares(seen)
+    return not near(sum(best + others), 1) or None
+
+
+def action_is_chosen(seen):
+    """One action gets all the probability, as if it had been chosen already. A policy only states
+    each action's chance, and the learner does the drawing."""
+    epsilon, best, others = shares(seen)
+    return max(best + others) == 1 == sum(best + others) if 0 < epsilon < 1 else None
+
+
+SIGNS = signs(
+    *(first_index_ties, ties_go_to_one, epsilon_inverted, exploration_excludes_greedy),
+    *(probabilities_do_not_total_one, action_is_chosen),
+)
+
+
 @check(
     points=2,
     cases=[
@@ -61,6 +118,7 @@ def chances(answer, epsilon, *tables):
         {"epsilon": 0.0, "Q": {"A": {"left": 0.0, "right": 1e-13, "up": 0.0}}},
     ],
     draw=lambda rng, size: {"epsilon": 0.0, "Q": {"A": row(rng, size)}},
+    read=SIGNS,
 )
 def test_greedy(answer, epsilon, Q):
     """With epsilon = 0 the best action is certain"""
@@ -74,6 +132,7 @@ def test_greedy(answer, epsilon, Q):
         {"epsilon": 0.6, "Q": {"A": {action: action / 1000 for action in range(12)}}},
     ],
     draw=lambda rng, size: {"epsilon": epsilon(rng), "Q": {"A": row(rng, size)}},
+    read=SIGNS,
 )
 def test_exploring(answer, epsilon, Q):
     """Epsilon is shared among all the actions"""
@@ -85,7 +144,7 @@ def ties(rng, size):
     return {"epsilon": epsilon(rng), "Q": {"A": row(rng, size, best)}}
 
 
-@check(points=3, draw=ties)
+@check(points=3, draw=ties, read=SIGNS)
 def test_ties(answer, epsilon, Q):
     """Actions that tie for best are equally likely"""
     return chances(answer, epsilon, Q)

@@ -1,9 +1,12 @@
 """Checks for the windy grid. Run them with `rlcore check 8`."""
 
+from itertools import product
+
 import numpy as np
 
 from rlcore import Environment, Outcome
 from rlcore.grading import check
+from rlcore.grading.mistakes.signs import signs
 
 RNG = np.random.default_rng(0)
 
@@ -54,6 +57,53 @@ def test_moves(answer, **case):
     return states(answer, **case)
 
 
+def blows(seen, how):
+    """Whether the answer's moves fit only winds that blow in that way. None if they cannot tell."""
+    wind, rows, path = seen.case["wind"], seen.case["rows"], seen.actual["states"]
+
+    def fits(way):
+        for (row, column), action, end in zip(path, seen.case["actions"], path[1:], strict=False):
+            moved = row + (action == "down") - (action == "up")
+            moved = np.clip(moved, 0, rows - 1) if "clipped first" in way else moved
+            at = {"left": column, "entered": end[1], "row": row % len(wind)}.get(way[0])
+            push = 0 if at is None else wind[at] * (1 if "down" in way else -1)
+            if end[0] != np.clip(moved + push, 0, rows - 1) and tuple(end) != seen.case["goal"]:
+                return False
+        return True
+
+    ways = product(["left", "entered", "row", "none"], ["up", "down"], ["", "clipped first"])
+    verdicts = {how in way for way in ways if fits(way)}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def wind_of_new_column(seen):
+    """The wind is that of the column that is entered, but it is the one being left that blows."""
+    return blows(seen, "entered")
+
+
+def wind_by_row(seen):
+    """The wind is looked up by the row. There is one wind for each column."""
+    return blows(seen, "row")
+
+
+def wind_blows_down(seen):
+    """The wind blows downward. Rows count from the top, so upward is toward row 0."""
+    return blows(seen, "down")
+
+
+def no_wind(seen):
+    """The wind has no effect on where the agent lands."""
+    return blows(seen, "none")
+
+
+def clipped_before_wind(seen):
+    """The move is brought inside the grid before the wind blows. Work out both in full first."""
+    return blows(seen, "clipped first")
+
+
+WIND_SIGNS = signs(wind_of_new_column, wind_by_row, wind_blows_down, no_wind, clipped_before_wind)
+
+
 def windy(rng, size):
     wind = rng.sample([0, 1, 2, 1, 0, 3], rng.randint(3, 5))
     return {**grid(rng, rng.randint(4, 9), wind), "actions": moves(rng, size * size // 3 + 1)}
@@ -73,10 +123,29 @@ def windy(rng, size):
         ]
     ],
     draw=windy,
+    read=WIND_SIGNS,
 )
 def test_wind(answer, **case):
     """The wind of the column that is left blows the agent upward"""
     return states(answer, **case)
+
+
+def last_step_pays_otherwise(seen):
+    """The step that reaches the goal does not pay -1, as every step must."""
+    episode = seen.actual["first episode"]
+    return episode["rewards"][-1] != -1 if episode["terminated"] else None
+
+
+def reset_keeps_position(seen):
+    """The second episode does not begin where the first did, so `reset` leaves something out."""
+    first, second = (episode["states"] for episode in seen.actual.values())
+    return first != second or None
+
+
+def goal_not_terminal(seen):
+    """A step lands on the goal, but its outcome does not say `terminated`."""
+    episode = seen.actual["first episode"]
+    return not episode["terminated"] if tuple(episode["states"][-1]) == seen.case["goal"] else None
 
 
 def small(rng, size):
@@ -94,6 +163,7 @@ def small(rng, size):
         {"wind": (2, 0), "rows": 3, "start": (1, 0), "goal": (0, 1), "actions": ["right"]},
     ],
     draw=small,
+    read=signs(last_step_pays_otherwise, reset_keeps_position, goal_not_terminal),
 )
 def test_episodes(answer, actions, **world):
     """Each step pays -1, landing on the goal terminates, and reset starts again"""

@@ -12,9 +12,11 @@ from rlcore.grading import feedback
 from rlcore.grading.checks import Case
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, digest
 from rlcore.grading.examination import Examination, Trial
-from rlcore.grading.observations import TOLERANCE, Plain, Raised, show
+from rlcore.grading.investigation import Findings, exact_matches, investigate, size
+from rlcore.grading.mistakes.catalogue import Finding
+from rlcore.grading.observations import Plain, Raised, fingerprint, show
 from rlcore.grading.process.runner import Stopped
-from rlcore.grading.results import CheckResult, Finding, Result, Status
+from rlcore.grading.results import CheckResult, Result, Status
 
 
 @attrs.define
@@ -25,7 +27,7 @@ class Diagnosis:
     #: The label of the case that the student asked about, if any.
     case: str | None
     page: Page
-    #: Whether to take the time to look for the lines at fault.
+    #: Whether to take the time to look for the lines that hold the mistakes.
     locate: bool
     _workings: dict[str, Plain] = attrs.field(init=False, factory=dict)
 
@@ -42,8 +44,8 @@ class Diagnosis:
                 self._workings[trial.label] = reply
 
     def size(self, trial: Trial) -> int:
-        """Roughly how many numbers a case has. The one that was asked for comes before all."""
-        return -1 if trial.label == self.case else sum(map(repr(trial.sample.case).count, ",:"))
+        """The case that was asked for comes before all."""
+        return -1 if trial.label == self.case else size(trial)
 
     def smallest_failures(self) -> list[Trial]:
         """One for each visible check that has failed, the smallest first."""
@@ -53,23 +55,24 @@ class Diagnosis:
 
     def explanations(self) -> list[tuple[Finding, ...]]:
         """Each smallest set of mistakes that behaves, on every sample, just as the answer does."""
-        if all(trial.right for trial in self.exam.trials):
-            return []
-        mark = self.exam.behaviour()
-        sets = [
-            key.split()
-            for key, marks in self.exercise.variants.items()
-            if any(abs(x - mark) < TOLERANCE for x in marks)
-        ]
-        smallest = [ids for ids in sets if len(ids) == min(map(len, sets))]
-        return [tuple(Finding(i, self.exercise.reasons[i]) for i in ids) for ids in smallest]
+        return exact_matches(self.exercise, self.exam.trials)
 
     def result(self) -> Result:
         """The result of an answer that was examined to the end."""
-        exam, secret = self.exam, self.exercise.undisclosed
-        failures, explanations = self.smallest_failures(), self.explanations()
-        told = (tuple(f for f in findings if f.id not in secret) for findings in explanations)
-        diagnosis = feedback.diagnosis(list(dict.fromkeys(filter(None, told))))
+        exam, failures = self.exam, self.smallest_failures()
+        untouched = digest(exam.source) == self.exercise.stub and not self.case
+        blank = all(_is_blank(trial.actual) for trial in exam.trials)
+        found = Findings(self.explanations())
+        if not (untouched or blank):
+            found = investigate(exam, self._workings, self.locate)
+        secret = self.exercise.undisclosed
+        told = [tuple(f for f in each if f.id not in secret) for each in found.explanations]
+        told = list(dict.fromkeys(filter(None, told)))
+        lines = found.mending or sorted({n for each in told[:1] for f in each for n in f.lines})
+        diagnosis = [
+            feedback.diagnosis(told, found.whole),
+            feedback.look_at(exam.source, lines, enough=bool(found.mending)),
+        ]
         reports = {trial.check.name: self.report(trial, diagnosis) for trial in failures}
         texts = []
         for place, check in enumerate(self.exercise.checks):
@@ -92,16 +95,19 @@ class Diagnosis:
         if shown and shown[0].right:
             passes = f"This case passes, with the result {show(shown[0].actual)}."
             text = f"{self.describe(shown[0].check, shown[0].sample.case)}\n\n{passes}"
-        untouched = all(texts) and digest(exam.source) == self.exercise.stub and not self.case
-        if untouched or all(_is_blank(trial.actual) for trial in exam.trials):
-            status, text = "not-started", feedback.NOT_STARTED
+        if not lines and failures:
+            lines = _last_line(failures[0].stop or failures[0].actual)
+        if blank or (untouched and all(texts)):
+            status, text, lines = "not-started", feedback.NOT_STARTED, ()
             texts = [text] * len(texts)
         return self._result(
             status,
             texts,
             text,
-            mistakes=explanations[0] if explanations else (),
-            alternatives=tuple(explanations[1:]),
+            mistakes=found.explanations[0] if found.explanations else (),
+            alternatives=tuple(found.explanations[1:]),
+            lines=lines,
+            behavior=_behavior(listed) if status == "failed" else "",
             printed=feedback.printed([exam.printed, *(t.printed for t in shown or listed)]),
             case=shown[0].label if shown and not shown[0].right else None,
         )
@@ -109,7 +115,7 @@ class Diagnosis:
     def describe(self, check: RecordedCheck, case: Case) -> str:
         return feedback.section("Input:", self.exercise.definition(check).describe(case))
 
-    def report(self, trial: Trial, diagnosis: str) -> str:
+    def report(self, trial: Trial, diagnosis: Sequence[str]) -> str:
         """A failure in full."""
         check, sample = trial.check, trial.sample
         case, replay = self.describe(check, sample.case), feedback.replay(self.path, trial.label)
@@ -124,7 +130,7 @@ class Diagnosis:
             case,
             self.outcome(trial),
             feedback.section("Term by term:", contrast) if contrast else "",
-            diagnosis,
+            *diagnosis,
             replay,
         ]
         return "\n\n".join(filter(None, blocks))
@@ -145,7 +151,8 @@ class Diagnosis:
         if stop.cause == "error" and _is_blank(Raised(stop.detail)):
             return self.nothing("not-started", feedback.NOT_STARTED)
         text = feedback.stopped(stop, self.exam.source, self.exercise.stem)
-        return self.nothing("stopped", text, printed=feedback.printed([self.exam.printed]))
+        printed = feedback.printed([self.exam.printed])
+        return self.nothing("stopped", text, printed=printed, lines=_last_line(stop))
 
     def nothing(self, status: Status, text: str, **more: Any) -> Result:
         """No points, for one reason."""
@@ -178,3 +185,15 @@ class Diagnosis:
 
 def _is_blank(actual: Plain | Raised) -> bool:
     return isinstance(actual, Raised) and actual.text.startswith("NotImplementedError")
+
+
+def _last_line(ending: Plain | Raised | Stopped) -> tuple[int, ...]:
+    """The student's line on which a call failed, if it did."""
+    return ending.lines[-1:] if isinstance(ending, Raised | Stopped) else ()
+
+
+def _behavior(trials: Sequence[Trial]) -> str:
+    kinds = [
+        t.actual.text.partition(":")[0] if isinstance(t.actual, Raised) else "" for t in trials
+    ]
+    return f"{fingerprint([[trial.actual for trial in trials], kinds]):.4f}"

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from numbers import Real
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 from rlcore.display import text
+from rlcore.display.equations import side_by_side
 from rlcore.display.text import Page
 from rlcore.errors import InputError
-from rlcore.grading.checks import Case, Check
+from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.mistakes.distortions import distorted
+from rlcore.grading.mistakes.signs import Reader
 from rlcore.grading.mistakes.unrolled import Distortion, unroll
 from rlcore.grading.observations import Plain
 from rlcore.grading.windows import Windows, build, earlier
+from rlcore.grading.workings import Working, read_workings, work_out
 from rlcore.loading import parameters
 from rlcore.return_estimator import ReturnEstimator
-
-if TYPE_CHECKING:
-    from rlcore.formula.explanation import Explanation
+from rlcore.value_table import ValueTable
+from rlcore.window import Window
 
 
 def _make(name: str, learns: str, answer: ModuleType, case: Case) -> ReturnEstimator:
@@ -47,89 +49,110 @@ def _observe(make: Callable[..., ReturnEstimator], answer: ModuleType, /, **case
     return {"target": target, "weight": weight}
 
 
+def _side_by_side(actual: Plain, expected: Plain, page: Page) -> list[str]:
+    try:
+        pair = Working(*expected).explanation(), Working(*actual).explanation()
+        return [text.plain(line) for line in side_by_side(*pair, ("expected", "yours"), page)]
+    except Exception:  # `actual` is the child's word, and may be anything
+        return []
+
+
 @attrs.frozen(kw_only=True)
 class EstimatorCheck(Check):
     """Observes an estimator's target and weight, and can lay out the target as a formula."""
 
     make: Callable[[ModuleType, Case], ReturnEstimator]
+    read: Reader | None = read_workings
 
     def describe(self, case: Case) -> list[str]:
         shown = {**case.get("settings", {}), **case}
+        window, table = build(case)
         if "behavior_probs" in case:
-            shown["ratios"] = [float(f"{ratio:.4g}") for ratio in build(case)[0].ratios]
-        for name in ("settings", "reused", *(() if case["tau"] else ["tau"])):
+            shown["ratios"] = [float(f"{ratio:.4g}") for ratio in window.ratios]
+        for name in ("settings", "reused", "values", *(() if case["tau"] else ["tau"])):
             shown.pop(name, None)
         note = ["The same estimator was first called on another window."] * ("reused" in case)
-        return Check.describe(self, shown) + note
+        return [*Check.describe(self, shown), *_entries(table.items()), *note]
 
     def working(self, answer: ModuleType, case: Case) -> Plain:
-        from rlcore.formula.explanation import explain
-
-        found = explain(self.make(answer, case), *build(case))
-        terms: Plain = found.terms and [[t.label, t.factor, t.power, t.value] for t in found.terms]
-        ratios = found.ratios if found.ratio_powers else []
-        return [
-            case["gamma"],
-            found.tau,
-            found.target,
-            found.weight,
-            terms,
-            ratios,
-            found.ratio_powers,
-        ]
+        return work_out(partial(self.make, answer, case), *build(case))
 
     def contrast(self, actual: Plain, expected: Plain, page: Page) -> list[str]:
-        from rlcore.display.equations import side_by_side
-
-        try:
-            pair = _explanation(*expected), _explanation(*actual)
-            return [text.plain(line) for line in side_by_side(*pair, ("expected", "yours"), page)]
-        except Exception:  # `actual` is the child's word, and may be anything
-            return []
+        return _side_by_side(actual, expected, page)
 
     def distorted(self, answer: ModuleType, case: Case) -> Callable[[Sequence[Distortion]], Plain]:
         window = unroll(self.make(answer, case), *build(case))
-        return lambda chosen: dict(
-            zip(("target", "weight"), distorted(window, chosen), strict=True)
-        )
-
-    flawed = distorted
+        return lambda some: dict(zip(("target", "weight"), distorted(window, some), strict=True))
 
 
-def _explanation(
-    gamma: float, tau: int, target: float, weight: float, terms: Plain, ratios: Plain, powers: Plain
-) -> Explanation:
-    """The explanation that `working` wrote down briefly."""
-    from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term
-
-    terms = terms and [
-        Term("reward" if name[0] == "R" else "value", name, x * float(gamma) ** k, value, x, k)
-        for name, x, k, value in terms
-    ]
-    return Explanation(
-        tau=tau,
-        target=target,
-        weight=weight,
-        terms=terms,
-        why_not=NOT_A_SUM,
-        ratios=ratios,
-        ratio_powers=powers,
-    )
+def _entries(items: Iterable[tuple[Any, float]]) -> list[str]:
+    """A table as a flat dict, which is how it is read: rows would invite `values[s][a]`."""
+    lines = ["values = {"]
+    for key, value in items:
+        entry = f"{key!r}: {value}, "
+        if len(lines[-1] + entry) > 77:
+            lines.append(" " * len("values = {"))
+        lines[-1] += entry
+    return [*lines[:-1], lines[-1].removesuffix(", ") + "}"]
 
 
 def estimator_check(
-    name: str, title: str = "The target and the weight are right", *, points: float, **windows: Any
+    name: str,
+    title: str = "The target and the weight are right",
+    *,
+    points: float,
+    cases: Iterable[Case] = (),
+    **windows: Any,
 ) -> Callable[..., None]:
     """A check of the estimator class called `name`. Assign it to a name that starts with test_.
 
     `windows` says which windows to draw: `learns="V"` or `"Q"`, and any other field of `Windows`.
+    `cases` are further windows, written out in the form that those have.
     """
     draw = Windows(**windows)
     make = partial(_make, name, draw.learns)
     observe = partial(_observe, make)
     return EstimatorCheck(
-        title=title, points=points, observe=observe, draw=draw, make=make
+        title=title, points=points, observe=observe, cases=tuple(cases), draw=draw, make=make
     ).as_test()
+
+
+@attrs.frozen(kw_only=True)
+class ReturnCheck(Check):
+    """Observes a function of (rewards, gamma, bootstrap), and lays it out as an estimator's sum."""
+
+    read: Reader | None = read_workings
+
+    def working(self, answer: ModuleType, case: Case) -> Plain:
+        observe, states = self.observe, list(range(len(case["rewards"]) + 1))
+
+        class AsEstimator(ReturnEstimator):
+            learns = "V"
+
+            def estimate(self, window: Window, values: ValueTable) -> Any:
+                return observe(answer, list(window.rewards), window.gamma, values[states[-1]])
+
+        values = dict.fromkeys(states, case["bootstrap"])
+        walk = {**case, "states": states, "values": values, "tau": 0, "terminated": False}
+        return work_out(AsEstimator, *build(walk))
+
+    def contrast(self, actual: Plain, expected: Plain, page: Page) -> list[str]:
+        def renamed(working: Working) -> Working:
+            terms = [[x if x[0] == "R" else "bootstrap", *rest] for x, *rest in working.terms or ()]
+            return working._replace(terms=terms)
+
+        with suppress(Exception):
+            return _side_by_side(renamed(Working(*actual)), renamed(Working(*expected)), page)
+        return []
+
+
+def return_check(name: str, title: str, *, points: float, draw: Draw) -> Callable[..., None]:
+    """A check of the function called `name`, on cases of `rewards`, `gamma` and `bootstrap`."""
+
+    def observe(answer: ModuleType, rewards: list[float], gamma: float, bootstrap: float) -> Any:
+        return getattr(answer, name)(rewards, gamma, bootstrap)
+
+    return ReturnCheck(title=title, points=points, observe=observe, draw=draw).as_test()
 
 
 def _settings(estimator: type[ReturnEstimator], names: Collection[str]) -> dict[str, list[Any]]:

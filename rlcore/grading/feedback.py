@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from importlib.util import decode_source
 from itertools import islice
 
+from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.observations import Plain, Raised, differences
 from rlcore.grading.process.runner import Stopped
-from rlcore.grading.results import Finding
+from rlcore.support.shell import command_line
 
 WIDTH = 78
 MOST_PRINTED = 1500
@@ -133,21 +132,29 @@ def _cut(text: str) -> str:
     return text if len(text) <= 400 else f"{text[:400]} ..."
 
 
-def diagnosis(explanations: Sequence[Sequence[Finding]]) -> str:
-    """The mistakes by name. Several explanations are a tie."""
+def diagnosis(explanations: Sequence[Sequence[Finding]], whole: bool) -> str:
+    """The mistakes by name. Several explanations are a tie. Unless `whole`, there may be more."""
     blocks = []
     for number, findings in enumerate(explanations):
         count = "Mistake" if len(findings) == 1 else f"{len(findings)} mistakes at once"
         heading = "Or, since this behaves just the same" if number else count
         lines = [f"{finding.id}\n{wrap(finding.why, '    ')}" for finding in findings]
-        blocks.append(section(f"{heading}:", lines))
+        blocks.append(section(f"{heading}{'' if whole else ', and there may be more'}:", lines))
     return "\n".join(blocks)
+
+
+def look_at(source: bytes, lines: Sequence[int], enough: bool) -> str:
+    """Point at lines. They are `enough` if a small change to each passes every listed case."""
+    if not (quoted := _quoted(source, lines)):
+        return ""
+    where = f"line{'s' * (len(lines) > 1)} {' and '.join(map(str, lines))}"
+    why = f", where {'a small change mends' if len(lines) == 1 else 'small changes mend'} it"
+    return section(f"Look at {where}{why * enough}:", quoted)
 
 
 def replay(path: str, case: str) -> str:
     """The command that runs one case again."""
-    quoted = shlex.quote(path) if os.name != "nt" else f'"{path}"'
-    command = f"rlcore check {quoted} --case {case}"
+    command = command_line("rlcore", "check", path, "--case", case)
     return section("Replay this case (add --debug to stop at breakpoints):", [command])
 
 

@@ -62,6 +62,8 @@ class Result:
     printed: str = ""
     #: The case that `feedback` is about, as `rlcore check --case` takes it.
     case: str | None = None
+    #: The same for failed answers that gave the same results on the listed cases.
+    behavior: str = ""
     #: The points of hidden checks that were not run.
     points_to_come: float = 0
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rlcore.grading import check
+from rlcore.grading.estimator_checks import return_check
 
 NUMBERS = [float(x) for x in range(-20, 21) if x]
 
@@ -20,19 +20,12 @@ def draw(rng, size, rewards=True, bootstrap=True):
     }
 
 
-@check(points=4, draw=partial(draw, bootstrap=False))
-def test_rewards(answer, rewards, gamma, bootstrap):
-    """Each reward is discounted by how far off it is"""
-    return answer.n_step_return(rewards, gamma, bootstrap)
+returns = partial(return_check, "n_step_return")
 
-
-@check(points=4, draw=partial(draw, rewards=False))
-def test_bootstrap(answer, rewards, gamma, bootstrap):
-    """The bootstrap is discounted by how far off it is"""
-    return answer.n_step_return(rewards, gamma, bootstrap)
-
-
-@check(points=2, draw=draw)
-def test_whole_return(answer, rewards, gamma, bootstrap):
-    """Rewards and bootstrap together"""
-    return answer.n_step_return(rewards, gamma, bootstrap)
+test_rewards = returns(
+    "Each reward is discounted by how far off it is", points=4, draw=partial(draw, bootstrap=False)
+)
+test_bootstrap = returns(
+    "The bootstrap is discounted by how far off it is", points=4, draw=partial(draw, rewards=False)
+)
+test_whole_return = returns("Rewards and bootstrap together", points=2, draw=draw)

@@ -4,6 +4,7 @@ from functools import partial
 
 from rlcore import ValueTable
 from rlcore.grading import check
+from rlcore.grading.mistakes.signs import signs
 
 
 def shape(rng, size):
@@ -40,7 +41,16 @@ def writes(rng, size, initial, unit):
     return {**case, "writes": [(rng.randint(1, case["size"]), x) for x in numbers]}
 
 
-@check(points=4, draw=partial(writes, initial=5.0, unit=1.0))
+def groups_count_from_zero(seen):
+    """The groups are cut as if the states began at 0. They begin at 1, so the first group is one
+    state short."""
+    group_size, states = seen.case["group_size"], range(1, seen.case["size"] + 1)
+    written = {state // group_size: value for state, value in seen.case["writes"]}
+    shifted = [written.get(state // group_size, 0) for state in states]
+    return None if shifted == seen.expected["values"] else shifted == seen.actual["values"]
+
+
+@check(points=4, draw=partial(writes, initial=5.0, unit=1.0), read=signs(groups_count_from_zero))
 def test_groups(answer, size, group_size, initial, writes):
     """A write reaches the state's whole group, and no other"""
     values = table(answer, size, group_size, initial)
@@ -48,7 +58,12 @@ def test_groups(answer, size, group_size, initial, writes):
     return {"values": read(values, size)}
 
 
-@check(points=2, draw=partial(writes, initial=0, unit=0.101))
+def integer_table(seen):
+    whole = [int(value) for _, value in seen.case["writes"]]
+    return seen.actual["read back"] == whole if any(whole) else None
+
+
+@check(points=2, draw=partial(writes, initial=0, unit=0.101), read=signs(integer_table))
 def test_fractions(answer, size, group_size, initial, writes):
     """A state keeps the very number that was last written to it"""
     values, seen = table(answer, size, group_size, initial), []

@@ -92,8 +92,8 @@ CATALOGUE = {
     "control-variate-missing": "The later return is scaled down, but the estimates that should "
     "stand in for the share that was removed are left out.",
     # The experiment
-    "wrong-rms": "The error is not the root of the mean square over the non-terminal states: "
-    "either the terminal states are counted, or the root or the mean is missing.",
+    "wrong-rms": "The error is not the root of the mean square over the non-terminal states. "
+    "Often the terminal states are counted, or the root or the mean is missing.",
     "wrong-episodes-scored": "The wrong tables are scored. The error is taken after each "
     "episode: not only after the last, and not before the first.",
     "walks-not-shared": "Each setting sees different walks, so their luck is mixed up with the "

@@ -21,7 +21,7 @@ from typing import Any
 from rlcore.grading.mistakes import changes
 from rlcore.grading.mistakes.changes import Change, expression
 from rlcore.grading.mistakes.slips import LOOPS, SLIPS, moved_in, moved_out
-from rlcore.grading.observations import Plain, agree, plain
+from rlcore.grading.observations import Plain, plain
 
 #: Processor time for mending slips, and for the search after that.
 SLIP_SECONDS, SEARCH_SECONDS = 0.5, 0.8
@@ -44,21 +44,21 @@ def repair(
     """Mend the slips in `answer`, and if `thorough`, look for changes that mend the rest.
 
     `samples` has (a check's name, a case, what is expected), the smallest first. The result has
-    each slip's id and line, and the lines of the other changes if they pass every case.
+    each slip's id and line, and the lines of the other changes, or None if some case still fails.
     """
-    text = decode_source(source)
-    search = _Search(text, answer, checks, samples)
+    search = _Search(decode_source(source), answer, checks, samples)
     with ExitStack() as kept, redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         marks, slips, deadline = search.marks([FAILS] * len(samples)) or [], [], _in(SLIP_SECONDS)
-        while marks and min(marks) < RIGHT and (found := search.slip(text, marks, deadline)):
+        while marks and min(marks) < RIGHT and (found := search.slip(marks, deadline)):
             name, change, marks = found
             kept.enter_context(change.made())
             slips.append([name, change.line])
         if slips:
             exec(search.code(), vars(answer))
-        wanted = thorough and marks and min(marks) < RIGHT
-        lines = search.lines(marks, _in(SEARCH_SECONDS), MOST_CHANGES) if wanted else []
+        lines: list[int] | None = [] if marks and min(marks) == RIGHT else None
+        if thorough and marks and lines is None:
+            lines = search.lines(marks, _in(SEARCH_SECONDS), MOST_CHANGES) or None
     return {"slips": slips, "lines": lines}
 
 
@@ -76,7 +76,7 @@ class _Search:
     ) -> None:
         # Only definitions are run again. Whatever else the file does has been done once.
         self.tree = ast.Module([node for node in ast.parse(text).body if _defines(node)], [])
-        self.names = dict(vars(answer))
+        self.text, self.names = text, dict(vars(answer))
         self.samples = [(checks[name], pickle.dumps(case), due) for name, case, due in samples]
         #: The lines that have run.
         self.reached: set[int] = set()
@@ -121,16 +121,17 @@ class _Search:
             finally:
                 sys.settrace(tracer)
             actual = plain(actual)
-            return RIGHT if agree(actual, expected) else FAILS if actual is None else WRONG
+            return RIGHT if check.accepts(actual, expected) else FAILS if actual is None else WRONG
         return FAILS
 
     def _better(
         self, candidates: Iterable[Change], marks: Sequence[int], deadline: float, probes: int
     ) -> Iterator[tuple[Change, list[int]]]:
-        """The changes that do better on some case and worse on none."""
+        """The changes that do worse on no case, and better on the smallest failing case of some
+        check, or on one of the `probes` smallest of all."""
         failing = [i for i, mark in enumerate(marks) if mark < RIGHT]
         smallest = {id(self.samples[i][0]): i for i in reversed(failing)}  # of each check
-        first = sorted({*smallest.values(), *failing[1:probes]})[:probes]
+        first = sorted({*smallest.values(), *failing[:probes]})
         for change in candidates:
             if process_time() > deadline:
                 return
@@ -141,13 +142,13 @@ class _Search:
                 yield change, after
 
     def slip(
-        self, text: str, marks: Sequence[int], deadline: float
+        self, marks: Sequence[int], deadline: float
     ) -> tuple[str, Change, list[int]] | None:
         """The slip whose repair gains most. One case alone could be luck."""
         found = [
             (name, change, after)
             for name, slip in SLIPS.items()
-            for change, after in self._better(list(slip(self.tree, text)), marks, deadline, 12)
+            for change, after in self._better(list(slip(self.tree, self.text)), marks, deadline, 8)
             if min(after) == RIGHT or sum(map(operator.gt, after, marks)) > 1
         ]
         return max(found, key=lambda each: sum(each[2]), default=None)
@@ -156,7 +157,7 @@ class _Search:
         """The lines of up to `most` changes that together pass every case, or none."""
         for kind in (self._moves, self._off_by_one, self._other_names, self._insertions):
             partial = []
-            for change, after in self._better(kind(), marks, deadline, 2):
+            for change, after in self._better(kind(), marks, deadline, 0):
                 if min(after) == RIGHT:
                     return [change.line]
                 if after.count(RIGHT) > marks.count(RIGHT):
@@ -179,6 +180,7 @@ class _Search:
 
     def _moves(self) -> Iterator[Change]:
         blocks = (*LOOPS, ast.If)
+        yield from [change for slip in SLIPS.values() for change in slip(self.tree, self.text)]
         yield from [*moved_out(blocks, self.tree), *moved_in(ast.If, self.tree)]
         yield from self._each(lambda node, _: changes.rewritten(node))
 

@@ -139,8 +139,10 @@ def last_reward_dropped(s: Sums) -> bool | None:
     last = s.steps - 1
     if last not in s.due_rewards or not s.rewards:
         return None
-    if last in s.rewards or -1 in s.rewards or last - 1 not in s.rewards:
+    if last in s.rewards or -1 in s.rewards:
         return False
+    if last - 1 not in s.rewards:  # more is missing, or else too small to see in a long window
+        return None if s.steps > 4 else False
     return same(s.rewards[0].factor, s.due_rewards[0].factor) or None
 
 
@@ -179,7 +181,7 @@ def only_first_reward(s: Sums) -> bool | None:
 def no_rewards(s: Sums) -> bool | None:
     """No reward counts at all, but the return adds up every reward in the window."""
     if s.rewards:
-        return None if s.terminated else False
+        return False
     return bool(s.entries(s.given)) and s.steps > 1 or None
 
 
@@ -230,7 +232,7 @@ def _states_read(s: Sums) -> set[str]:
 
 def bootstrap_from_wrong_state(s: Sums) -> bool | None:
     read, path = _states_read(s), list(map(state_of, s.path))
-    if not read or (s.steps == 1 and path[-1] in read):
+    if not read or not s.rewards or (s.steps == 1 and path[-1] in read):
         return None
     return len(read) == 1 and path[-1] not in read and (s.n is not None or read < {*path})
 
