@@ -3,6 +3,7 @@
 import pytest
 
 from rlcore import (
+    ActionValues,
     ExpectedSarsa,
     FixedPolicy,
     LambdaReturn,
@@ -10,6 +11,7 @@ from rlcore import (
     NStepTD,
     OffPolicySarsa,
     PerDecisionTD,
+    RandomWalk,
     TreeBackup,
     Window,
 )
@@ -74,7 +76,9 @@ def test_a_wrong_target(estimator, table, answer, mistake):
     ],
 )
 def test_a_wrong_new_value(new, mistake):
-    assert mistake in ids(new, OffPolicySarsa(), TWO_STEPS, Q, alpha=0.5)
+    table = ActionValues(RandomWalk(3))
+    table.update(Q)
+    assert mistake in ids(new, OffPolicySarsa(), TWO_STEPS, table, alpha=0.5)
 
 
 def test_gamma_zero_is_no_trouble():

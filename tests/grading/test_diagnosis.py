@@ -6,7 +6,6 @@ import re
 import pytest
 
 from rlcore.grading.course.folders import OUR_HANDOUT, load_course
-from rlcore.grading.mistakes.catalogue import CATALOGUE
 
 HEAD = "import math\nimport numpy as np\nfrom rlcore import *\n"
 
@@ -341,7 +340,6 @@ def test_a_queue_that_is_never_emptied_is_two_mistakes(graded):
         {"tail": "g**2"},
         {"tail": "-(g**n)"},
         {"r": "np.abs(r)"},
-        {"tail": "g", "r": "r * (np.arange(n) < 10)"},  # a known one, but that is not all
     ],
 )
 @pytest.mark.parametrize("number", [1, 3])
@@ -349,6 +347,13 @@ def test_an_unknown_mistake_fails_with_a_case_and_no_name(graded, number, slots)
     result = graded(number, filled(WRONG[number][0], **slots))
     assert (result.status, result.mistakes) == ("failed", ())
     assert "Input:" in result.feedback and "Mistake" not in result.feedback
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_a_known_mistake_beside_an_unknown_one_is_named_as_part_of_the_truth(graded, number):
+    result = graded(number, filled(WRONG[number][0], tail="g", r="r * (np.arange(n) < 10)"))
+    assert named(result) == ["bootstrap-discounted-once"]
+    assert "Mistake, and there may be more:" in result.feedback
 
 
 def test_the_bug_hunt_pays_for_each_repair_and_names_what_is_left(graded):
@@ -381,10 +386,11 @@ def test_the_bug_hunt_pays_for_each_repair_and_names_what_is_left(graded):
             assert result.score >= score and (result.score == 10) == (count == 3)
 
 
-def test_every_id_in_the_catalogue_is_tried_above():
+def test_every_id_that_the_course_records_is_tried_above():
     tried = {id for _, mistakes in WRONG.values() for id, _ in mistakes}
     tried |= {"window-crosses-episodes", "behavior-probability-recomputed", "next-action-redrawn"}
-    assert tried == set(CATALOGUE)
+    course = load_course(OUR_HANDOUT)
+    assert tried >= {name for stem in course.stems for name in course.exercise(stem).reasons}
 
 
 def test_partial_credit_follows_the_ideas_that_work(graded):

@@ -48,7 +48,23 @@ CATALOGUE = {
     "that followed it, and again by its estimate among the actions not taken.",
     "lambda-tail-weight": "The longest return has the wrong weight, so the weights do not total "
     "1. It must take all the weight that the shorter returns leave over.",
+    "reward-powers-too-low": "Every reward's power of gamma is one too low, so the first reward "
+    "counts for more than it pays. It is immediate, and is due gamma**0.",
+    "only-last-reward": "Only the last reward counts, but the return adds up every reward in the "
+    "window.",
+    "only-first-reward": "Only the first reward counts, but the return adds up every reward in "
+    "the window.",
+    "bootstrap-from-wrong-action": "The bootstrap is read at the right state, but not at the "
+    "action that was drawn there.",
+    "sample-instead-of-max": "The bootstrap is the value of the action that was taken, as in "
+    "SARSA. Q-learning takes the best action's value, whichever is taken.",
     # The lag and the flush
+    "last-visit-skipped": "The episode's last visit is never updated, though it is the one that "
+    "earns the final reward.",
+    "first-visit-skipped": "Time 0 is never updated. Its update is due after n steps, when tau is"
+    " exactly 0.",
+    "updates-in-reverse": "The visits are updated from the last to the first, so each target "
+    "reads values that should not have moved yet.",
     "no-flush": "Updating stops when the episode does, so its last n - 1 visits, the ones "
     "nearest the final reward, are never updated.",
     "short-episode-lost": "An episode shorter than n teaches nothing. None of its updates falls "
@@ -72,6 +88,8 @@ CATALOGUE = {
     "epsilon-inverted": "Epsilon is used as the chance of exploiting. It is the chance of "
     "exploring, so epsilon = 0 is greedy.",
     # The table
+    "stale-table": "The update reads a copy of the table from the episode's start. Each update "
+    "must read the table as the ones before it have left it.",
     "integer-table": "The table holds integers, so the fractional part of every update is lost. "
     "A numpy array takes its type from the value that it is first filled with.",
     "aliased-table": "Two tables, or two rows, share their storage, so writing to one changes "
@@ -143,10 +161,6 @@ class Mistake:
     @why.default
     def _from_the_catalogue(self) -> str:
         return sentence_for(self.id)
-
-    @property
-    def flaw(self) -> Distortion | None:
-        return self.distortion
 
 
 def edited(solution: str, mistakes: Sequence[Mistake]) -> str | None:

@@ -18,6 +18,7 @@ from rlcore.estimators.td import LambdaReturn, NStepTD, PerDecisionTD
 from rlcore.grading.mistakes.catalogue import Mistake
 from rlcore.grading.mistakes.unrolled import Distortion, Row, Run, Unrolled, unroll
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.tables.preview import would_become
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 
@@ -229,13 +230,14 @@ def consistent_mistakes(
     ['bootstrap-discounted-once']
     """
     unrolled = unroll(estimator, window, values)
-    old = unrolled.values[0][unrolled.actions[0] if estimator.learns == "Q" else None]
 
     def gives_answer(*distortions: Distortion) -> bool:
         with suppress(ArithmeticError, LookupError):  # γ = 0, or an action that a state lacks
             target, weight = distorted(unrolled, distortions)
-            result = target if alpha is None else old + alpha * weight * (target - old)
-            return math.isclose(result, answer, abs_tol=tolerance)
+            if alpha is not None:
+                key = window.key(estimator.learns)
+                target = would_become(values, key, target, alpha, weight, window)
+            return math.isclose(target, answer, abs_tol=tolerance)
         return False
 
     special = [name for name, kinds in _SPECIAL.items() if isinstance(estimator, kinds)]

@@ -126,8 +126,6 @@ def first_reward_discounted(s: Sums) -> bool | None:
 
 
 def reward_powers_too_low(s: Sums) -> bool | None:
-    """Every reward's power of gamma is one too low, so the first reward counts for more than it
-    pays. It is immediate, and is due gamma**0."""
     return _lowest_power(s, -1)
 
 
@@ -169,12 +167,10 @@ def first_reward_dropped(s: Sums) -> bool | None:
 
 
 def only_last_reward(s: Sums) -> bool | None:
-    """Only the last reward counts, but the return adds up every reward in the window."""
     return _rewards_are(s, [s.steps - 1])
 
 
 def only_first_reward(s: Sums) -> bool | None:
-    """Only the first reward counts, but the return adds up every reward in the window."""
     return _rewards_are(s, [0])
 
 
@@ -276,7 +272,6 @@ def max_instead_of_sample(s: Sums) -> bool | None:
 
 
 def bootstrap_from_wrong_action(s: Sums) -> bool | None:
-    """The bootstrap is read at the right state, but not at the action that was drawn there."""
     given, due = _actions(s)
     other = len(given) == len(due) == 1 and given.keys() != due.keys()
     return (other and s.best not in (None, *given)) or None
