@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rlcore.grading.estimator_checks import return_check
+from rlcore.grading import return_check
 
 NUMBERS = [float(x) for x in range(-20, 21) if x]
 

@@ -1,7 +1,6 @@
 """Checks for the update schedule. Run them with `rlcore check 2`."""
 
-from rlcore.grading import check
-from rlcore.grading.mistakes.signs import signs
+from rlcore.grading import check, signs
 
 
 def times(seen):

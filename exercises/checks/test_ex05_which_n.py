@@ -4,8 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from rlcore.grading import check
-from rlcore.grading.mistakes.signs import signs
+from rlcore.grading import check, signs
 
 
 def tables(rng, size):

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from rlcore import ActionValues, Environment, Policy
-from rlcore.grading import check
-from rlcore.grading.mistakes.signs import signs
+from rlcore.grading import check, signs
 
 
 class Choices(Environment):

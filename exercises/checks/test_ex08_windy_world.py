@@ -5,8 +5,7 @@ from itertools import product
 import numpy as np
 
 from rlcore import Environment, Outcome
-from rlcore.grading import check
-from rlcore.grading.mistakes.signs import signs
+from rlcore.grading import check, signs
 
 RNG = np.random.default_rng(0)
 

@@ -3,8 +3,7 @@
 from functools import partial
 
 from rlcore import ValueTable
-from rlcore.grading import check
-from rlcore.grading.mistakes.signs import signs
+from rlcore.grading import check, signs
 
 
 def shape(rng, size):

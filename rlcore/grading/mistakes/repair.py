@@ -141,9 +141,7 @@ class _Search:
             if after:
                 yield change, after
 
-    def slip(
-        self, marks: Sequence[int], deadline: float
-    ) -> tuple[str, Change, list[int]] | None:
+    def slip(self, marks: Sequence[int], deadline: float) -> tuple[str, Change, list[int]] | None:
         """The slip whose repair gains most. One case alone could be luck."""
         found = [
             (name, change, after)
