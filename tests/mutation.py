@@ -81,6 +81,7 @@ EQUIVALENT = {
     },
 }
 
+
 def mistaken(node, names):
     """Each thing that might be written by mistake in place of `node`."""
     yield from changes.rewritten(node)
