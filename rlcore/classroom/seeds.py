@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 
 from rlcore.errors import InputError
-from rlcore.support.saving import make_folder
+from rlcore.support.saving import make_folder, save
 
 COURSE_SEED = Path("private", "seed.txt")
 
@@ -16,7 +16,11 @@ def find_seed(*files: Path) -> str:
     file = next((file for file in files if file.is_file()), files[-1])
     if not file.exists():
         make_folder(file.parent, "It is for a secret seed; you can give one with --seed instead.")
-        file.write_text(secrets.token_hex(16) + "\n", encoding="utf-8")
+        save(file, secrets.token_hex(16) + "\n", overwrite=True)
+    return read_seed(file)
+
+
+def read_seed(file: Path) -> str:
     seed = file.read_text(encoding="utf-8-sig", errors="replace").strip()
     if not seed:
         raise InputError(f"{file} is empty. Put a secret word in it, or delete it.")

@@ -1,16 +1,23 @@
 """`rlcore grade`: from a class's submissions to its marks, feedback and gradebook."""
 
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from rich.console import RenderableType
 
 from rlcore.classroom.marks.class_run import ClassResult, grade_class
 from rlcore.classroom.marks.gradebook import Gradebook, read_gradebook
 from rlcore.classroom.marks.outputs import Outputs
-from rlcore.classroom.marks.pages import common_mistakes, overview
+from rlcore.classroom.marks.records import UNMARKED
+from rlcore.classroom.marks.report import common_mistakes, overview
 from rlcore.cli.courses import chosen_course, course_options, secret_seed
+from rlcore.display.console import Output
+from rlcore.display.lines import Line, Page, grid
 from rlcore.display.progress import progress_bar
-from rlcore.display.text import printable
+from rlcore.display.text import count
+from rlcore.display.theme import bold
 from rlcore.errors import RunError
 
 _MOST_LISTED = 10
@@ -23,7 +30,7 @@ _MOST_LISTED = 10
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
-    help="Where the marks go. Give the same folder again to resume or regrade.",
+    help="Where the marks go. Give the same folder again to resume, regrade or add late work.",
 )
 @course_options
 @click.option(
@@ -54,7 +61,7 @@ def command(
         raise click.UsageError("--column and --scale are for use with --gradebook.")
     course = chosen_course(course_folder, only, f"Grading {submissions} on")
     gradebook = read_gradebook(export, column) if export else None
-    outputs = Outputs(out)
+    outputs = Outputs.at(out)
     if unsafe:
         click.echo("No guards: each submission can do whatever you can.", err=True)
     try:
@@ -71,28 +78,40 @@ def command(
             )
     except KeyboardInterrupt:
         raise RunError("Interrupted. Run the same command to go on from here.") from None
-    for line in _summary(result, outputs, gradebook):
-        click.echo(printable(line))
+    output = Output()
+    output.write(_summary(result, outputs, gradebook, output.page))
 
 
-def _summary(result: ClassResult, outputs: Outputs, gradebook: Gradebook | None) -> list[str]:
-    lines = ["", overview(result.everyone, result.points)]
-    if mistakes := common_mistakes(result.everyone)[:3]:
-        lines += ["", "Commonest mistakes, and how many students made each:"]
-        lines += [f"  {count:3}  {name}" for name, count, *_ in mistakes]
-    if flagged := [marks for marks in result.everyone if marks.total is None]:
-        lines += ["", "To review by hand (their totals are blank):"]
-        lines += [
-            f"  {marks.student}: {marks.causes(to_review=True)}" for marks in flagged[:_MOST_LISTED]
-        ]
+def _summary(
+    result: ClassResult, outputs: Outputs, gradebook: Gradebook | None, page: Page
+) -> Iterator[RenderableType]:
+    everyone = result.everyone
+    yield from ("", *page.wrap(bold(overview(everyone, result.points))))
+    if mistakes := common_mistakes(everyone)[:3]:
+        yield from ("", bold("Commonest mistakes, and how many students made each:"))
+        yield grid([[f"{students:5}", name] for name, students, *_ in mistakes], "><")
+    if flagged := [marks for marks in everyone if marks.in_doubt]:
+        yield from ("", bold("To review by hand (their totals are blank):"))
+        for marks in flagged[:_MOST_LISTED]:
+            first, *rest = page.narrowed(4).wrap(f"{marks.student}: {marks.in_doubt}")
+            yield from (Line("  ", first), *(Line("    ", line) for line in rest))
         if len(flagged) > _MOST_LISTED:
-            lines.append(f"  and {len(flagged) - _MOST_LISTED} more, listed in the report")
+            yield f"  and {len(flagged) - _MOST_LISTED} more, listed in the report"
+    if unmarked := Counter(
+        stem for m in everyone for stem, mark in m.by_exercise.items() if mark.cause == UNMARKED
+    ):
+        yield from ("", bold("To mark by hand (the report shows the answers):"))
+        yield from (f"  {stem}: {count(number, 'student')}" for stem, number in unmarked.items())
     files = {
         "grades.csv": "the marks",
         "report.html": "the class report",
+        "by-hand.csv": "your own marks and comments: fill it in, and run this again",
         "feedback.zip": "each student's page, named for uploading",
     }
     if gradebook:
         files["gradebook.csv"] = f"your {gradebook.platform} sheet, with {gradebook.title!r} filled"
-    lines += ["", f"In {outputs.folder}:", *(f"  {name:14} {what}" for name, what in files.items())]
-    return [*lines, "", *result.notices] if result.notices else lines
+    yield from ("", bold(f"In {outputs.folder}:"))
+    yield grid([[f"  {name}", what] for name, what in files.items()], "<")
+    for notice in result.notices:
+        sentence, *options = notice.split("\n  ")  # options to paste are not broken
+        yield from ("", *page.wrap(sentence), *(f"  {option}" for option in options))

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
+from rlcore.classroom.handout.notebook import write_notebook
 from rlcore.classroom.intake import archives
 from rlcore.classroom.intake.answers import Problem
-from rlcore.classroom.intake.notebooks import write_notebook
 
 STARTER = '"TD."\ndef td():\n    ...\n'
 WORK, OTHER = STARTER.replace("...", "return 1"), STARTER.replace("...", "return 2")

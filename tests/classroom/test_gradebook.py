@@ -12,6 +12,14 @@ Student,ID,SIS Login ID,Section,Quiz (11),Lab 7 (12),Current Score
 "A, Student",102,sa2,1,007,{},1e3
 "B, Student",103,sb,1,,{},=1
 """
+FILLED = """\
+Student,ID,SIS Login ID,Section,Lab 7 (12)
+,,,,Manual Posting
+    Points Possible,,,,15.00
+"A, Student",101,sa,1,{}
+"A, Student",102,sa2,1,{}
+"B, Student",103,sb,1,{}
+"""
 MOODLE = """\
 ID,"Vollständiger Name",Status,Bewertung,Bestwertung,"Zuletzt geändert"
 Teilnehmer/in4711,"Student A","Zur Bewertung abgegeben",{},"15,00",-
@@ -26,9 +34,9 @@ A1, A2, B = (
 def fill(tmp_path):
     def run(sheet, marks, title=None, encoding="utf-8"):
         (tmp_path / "in.csv").write_bytes(sheet.encode(encoding))
-        notices = read_gradebook(tmp_path / "in.csv", title).write(tmp_path / "out.csv", marks)
+        copy, notices = read_gradebook(tmp_path / "in.csv", title).filled(marks)
         assert (tmp_path / "in.csv").read_bytes() == sheet.encode(encoding)
-        return (tmp_path / "out.csv").read_bytes().decode(encoding), notices
+        return copy.decode(encoding), notices
 
     return run
 
@@ -38,13 +46,13 @@ def fill(tmp_path):
     [
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "Marks for week 7\n\n" + text + ",,,,,,\n\n",
+        lambda text: "Marks for week 7\n\n" + text + ",,,,\n\n",
         lambda text: text.replace("Student,ID", "STUDENT, id "),
     ],
 )
-def test_one_column_is_filled_by_id_and_nothing_else_changes(fill, saved):
+def test_one_column_is_filled_by_id_and_no_other_marks_are_copied(fill, saved):
     copy, notices = fill(saved(CANVAS.format("", "", "")), {A2: 12.5, A1: 0, B: None}, "lab 7")
-    assert (copy, notices) == (saved(CANVAS.format("0", "12.5", "")), [])
+    assert (copy, notices) == (saved(FILLED.format("0", "12.5", "")), [])
 
 
 def test_a_sheet_with_semicolons_gets_decimal_commas_and_keeps_its_code_page(fill):
@@ -78,7 +86,7 @@ def test_a_mark_given_by_hand_and_an_excusal_are_kept_and_reported(fill):
     copy, notices = fill(
         CANVAS.format("9", "EX", "1"), {A1: None, A2: 3, B: 4, stranger: 5}, "Lab 7"
     )
-    assert copy == CANVAS.format("9", "EX", "4")
+    assert copy == FILLED.format("9", "EX", "4")
     assert [notice.split()[:3] for notice in notices] == [
         ["a", "(101)", "keeps"],
         ["a", "(102)", "keeps"],
@@ -104,7 +112,7 @@ def test_an_id_that_was_saved_as_a_decimal_matches_and_a_column_may_be_new(fill)
 def test_a_plain_folder_is_matched_only_where_one_row_fits(fill):
     marks = {Student("SB"): 1, Student("A, Student"): 2, Student("102"): 3, Student("sa2"): 4}
     copy, notices = fill(CANVAS.format("", "", ""), marks, "Lab 7 (12)")
-    assert copy == CANVAS.format("", "", "1")
+    assert copy == FILLED.format("", "", "1")
     assert len(notices) == 3
 
 
@@ -125,3 +133,46 @@ def test_a_plain_folder_is_matched_only_where_one_row_fits(fill):
 def test_nothing_is_guessed(fill, sheet, student, title, message):
     with pytest.raises(InputError, match=message):
         fill(sheet, {student: 1}, title)
+
+
+def test_not_assigned_is_no_mark_and_stays(fill):
+    sheet = "Student,ID,Lab (5)\nPoints Possible,,10\nA,101,{}\nB,103,N/A\n"
+    copy, notices = fill(sheet.format(""), {A1: 3, B: 4})
+    assert copy == sheet.format("3") and "keeps the N/A" in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "maximum", "mark"),
+    [
+        ("2,000.00", 2000, "1500.5"),
+        ("2.000,00", 2000, '"1500,5"'),
+        ("2\xa0000,00", 2000, '"1500,5"'),
+        ("2000", 2000, "1500.5"),
+        ("2,000", None, "1500.5"),
+    ],
+)
+def test_a_maximum_in_thousands_is_read_unless_it_is_ambiguous(fill, tmp_path, cell, maximum, mark):
+    copy, _ = fill(f'Student,ID,Lab (5)\nPoints Possible,,"{cell}"\nA,101,\n', {A1: 1500.5})
+    assert copy.endswith(f"A,101,{mark}\n")
+    assert read_gradebook(tmp_path / "in.csv").maximum == maximum
+
+
+@pytest.mark.parametrize(
+    "header", ["Identifier,Full name,Status,Group,Grade,Maximum Grade", "ID,Name,S,Gruppe,Note,Max"]
+)
+def test_a_teams_mark_goes_to_its_members_and_not_to_the_student_with_its_number(fill, header):
+    people = [(7, "Blue"), (8, "Red: R&D"), (9, "Red: R&D")]
+    sheet = header + "".join(f"\nP {id_},Student {id_},-,{team},,5.00" for id_, team in people)
+    copy, _ = fill(sheet, {Student("Red RD", "7", "Moodle"): 4})
+    assert [line.split(",")[4] for line in copy.splitlines()[1:]] == ["", "4", "4"]
+
+
+def test_a_team_is_refused_by_a_sheet_that_has_no_teams(fill):
+    with pytest.raises(InputError, match="None of the 1 submissions"):
+        fill(MOODLE.format(""), {Student("Team Red", "4711", "Moodle"): 4})
+
+
+@pytest.mark.parametrize("header", ["Identifier,Full name,Grade,Scale", "ID,Name,Bewertung,Skala"])
+def test_a_moodle_scale_is_refused(fill, header):
+    with pytest.raises(InputError, match="graded on a scale"):
+        fill(f'{header}\nParticipant 1,A,,"Fail\nPass"\n', {}, header.split(",")[2])

@@ -2,11 +2,12 @@ import csv
 
 import pytest
 
+from rlcore.classroom.intake.answers import Answer
 from rlcore.classroom.intake.platforms import Student
-from rlcore.classroom.marks.outputs import Outputs
-from rlcore.classroom.marks.pages import common_mistakes
+from rlcore.classroom.marks.outputs import Outputs, grades_csv, page_of
+from rlcore.classroom.marks.pages import feedback_page
+from rlcore.classroom.marks.report import class_report, common_mistakes
 from rlcore.classroom.marks.records import Mark, Marks
-from rlcore.errors import InputError
 from rlcore.grading.results import Finding, Result
 
 
@@ -22,7 +23,7 @@ from rlcore.grading.results import Finding, Result
 )
 def test_names_and_causes_stay_text_in_the_csv(tmp_path, text, cell):
     marks = Marks(Student(text), False, {"a": Mark(0, text), "b": Mark(0, text)})
-    Outputs(tmp_path).write_grades([marks], ["a", "b"])
+    Outputs(tmp_path).write({"grades.csv": grades_csv([marks], ["a", "b"])})
     with (tmp_path / "grades.csv").open(encoding="utf-8", newline="") as file:
         [row] = csv.DictReader(file)
     assert (row["student"], row["status"]) == (cell, cell)
@@ -30,15 +31,47 @@ def test_names_and_causes_stay_text_in_the_csv(tmp_path, text, cell):
 
 def test_no_two_students_share_a_page_on_any_file_system(tmp_path):
     names = ["a", "A", "a b", "a_b", "a/b", "../a", "a" * 300, "a" * 301]
-    pages = [Outputs(tmp_path).page(Student(name)) for name in names]
+    pages = [tmp_path / page_of(Student(name)) for name in names]
     assert len({page.name.casefold() for page in pages}) == len(names)
     assert all(page.parent == tmp_path / "feedback" and len(page.name) < 100 for page in pages)
 
 
-def test_the_instructors_own_files_are_not_replaced(tmp_path):
-    (tmp_path / "grades.csv").touch()
-    with pytest.raises(InputError, match="not from an earlier run"):
-        Outputs(tmp_path).prepare("seed")
+def test_a_name_stays_text_in_every_page(tmp_path):
+    name = '\x1b[2J"><i>\udcff'
+    marks = Marks(Student(name), False, {}, {name: "handed-in/a"}, (name,))
+    for page in (feedback_page(marks, []), class_report([marks], [], tmp_path)):
+        assert b'\\x1b[2J"&gt;&lt;i&gt;\\udcff' in page and b"\x1b" not in page
+
+
+def test_a_total_is_what_it_is_on_paper():
+    assert Marks(Student("a"), False, {"a": Mark(0.1), "b": Mark(0.2)}).total == 0.3
+
+
+def test_a_run_that_is_cut_short_disowns_neither_the_old_files_nor_the_new(tmp_path, monkeypatch):
+    def keep(self, name, data, real=Outputs.keep):
+        return 1 / 0 if data == b"fails" else real(self, name, data)
+
+    monkeypatch.setattr(Outputs, "keep", keep)
+    Outputs.at(tmp_path).write({"a": b"old", "b": b"old"})
+    with pytest.raises(ZeroDivisionError):
+        Outputs.at(tmp_path).write({"a": b"new", "b": b"fails"})
+    Outputs.at(tmp_path).write({"a": b"last", "b": b"last"})
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"last"
+
+
+@pytest.mark.parametrize(
+    ("how", "status", "score"),
+    [
+        ({}, "stopped", 0),
+        ({"loose": True}, "failed", 0),
+        ({"loose": True}, "stopped", None),
+        ({"doubtful": True}, "failed", None),
+        ({"doubtful": True, "loose": True}, "passed", 0),
+    ],
+)
+def test_a_failure_that_may_come_from_reading_a_notebook_goes_to_review(how, status, score):
+    result = Result(stem="ex", title="", status=status, checks=())
+    assert Mark.of(result, Answer("a.ipynb", b"", **how)).score == score
 
 
 def test_a_tie_between_mistakes_is_not_reported_as_one_of_them():

@@ -1,17 +1,18 @@
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from rlcore.classroom.handout.installation import EXAMPLE_COURSE
 from rlcore.classroom.marks import records as marks
 from rlcore.classroom.sandbox import runners as sandbox
 from rlcore.cli.main import cli
@@ -19,7 +20,9 @@ from rlcore.cli.main import cli
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's guards")
 
 AVERAGE, SOFTMAX = "ex1_averaged_return", "ex2_softmax"  # worth 10, and 2 + 2 + 1 hidden
-RIGHT = {s: (EXAMPLE_COURSE / f"{s}.py").read_text(encoding="utf-8") for s in (AVERAGE, SOFTMAX)}
+with zipfile.ZipFile(Path(__file__).parents[1] / "released" / "0.1.0.zip") as archive:
+    COURSE = {n: archive.read(n) for n in archive.namelist() if n.startswith("course/")}
+RIGHT = {stem: COURSE[f"course/{stem}.py"].decode() for stem in (AVERAGE, SOFTMAX)}
 HOT = RIGHT[SOFTMAX].replace("best) / temperature", "best) * temperature")
 OVERFLOWS = RIGHT[SOFTMAX].replace("best = max(values)", "best = print('saw', values) or 0")
 
@@ -33,6 +36,12 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+
+
 def hand_in(folder, **answers):
     for student, source in answers.items():
         (folder / student).mkdir(parents=True, exist_ok=True)
@@ -43,7 +52,7 @@ def hand_in(folder, **answers):
 def grade(tmp_path, monkeypatch):
     """Grades ./class on the softmax exercise, and gives each student's total."""
     monkeypatch.chdir(tmp_path)
-    rlcore("new", "course")
+    write(tmp_path, COURSE)
 
     def run(*options, out="out"):
         result = rlcore("grade", "class", "--course", "course", "--only", 2, "--out", out, *options)
@@ -57,7 +66,7 @@ def grade(tmp_path, monkeypatch):
 def canvas(tmp_path_factory):
     """The folder written for a Canvas class."""
     folder = tmp_path_factory.mktemp("canvas")
-    rlcore("new", folder / "course")
+    write(folder, COURSE)
     cells = [{"cell_type": "code", "source": f"%%writefile {s}.py\n{t}"} for s, t in RIGHT.items()]
     files = {
         f"studenta_1_901_{AVERAGE}.py": "\ufeff" + RIGHT[AVERAGE].replace("\n", "\r\n"),
@@ -207,8 +216,8 @@ def test_an_interrupted_run_resumes(grade, tmp_path, monkeypatch, interruption):
 def test_an_answer_that_trips_up_the_grader_is_reviewed_and_stops_nobody(
     grade, tmp_path, monkeypatch
 ):
-    def fragile(exercise, source, runner, real=marks.grade):
-        return 1 / 0 if b"trip" in source else real(exercise, source, runner)
+    def fragile(exercise, source, runner, real=marks.grade, **options):
+        return 1 / 0 if b"trip" in source else real(exercise, source, runner, **options)
 
     monkeypatch.setattr(marks, "grade", fragile)  # the workers are forked, and so have it too
     hand_in(tmp_path / "class", a="trip = 1", b=HOT)
@@ -253,7 +262,115 @@ def test_exercises_that_nobody_handed_in_and_doubtful_names_are_pointed_out(grad
         with zipfile.ZipFile(tmp_path / "class" / name, "w") as archive:
             archive.writestr(f"{SOFTMAX}.py", HOT)
     command = "grade", "class", "--course", "course", "--out", "out"
-    output = rlcore(*command).output
-    assert f"Nobody handed in {AVERAGE}," in output and f"--only {SOFTMAX}\n" in output
+    output = " ".join(rlcore(*command).output.split())
+    assert f"Nobody handed in {AVERAGE}," in output and f"--only {SOFTMAX}" in output
     assert output.count("2 files named like lab_7_1001_a.zip were taken for a student each") == 1
     assert "Nobody" not in rlcore(*command, "--only", SOFTMAX).output
+
+
+QUESTION = "# Why softmax?\n\nPoints: 2.5\nHand in: why.md\n"
+SHEET = "student,exercise,points,comment\n"
+
+
+def quick(path="class", *options):
+    """Grade the softmax exercise and the question, without proving the guards each time."""
+    common = "--course=course", "--only=2,why", "--out=out", "--unsafe"
+    result = rlcore("grade", path, *common, *options)
+    return result.exit_code, " ".join(result.output.split())
+
+
+def totals():
+    return {row["student"]: row["total"] for row in rows(Path("out/grades.csv"))}
+
+
+def read(name):
+    return Path("out", name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def homework(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, COURSE | {"course/questions/why.md": QUESTION, "course/given/env.py": "N = 1"})
+    return tmp_path
+
+
+def test_a_homework_goes_through_hand_marks_a_late_student_and_a_regrade(homework):
+    hand_in(homework / "class", a=RIGHT[SOFTMAX], b=HOT)
+    write(homework / "class", {"a/why.md": "It is <b>smooth</b>.", "b/notes.html": "<script>"})
+    write(homework, {"out/feedback/mine.html": "mine", "out/answers/mine.py": "mine"})
+    assert "why: 2 students" in quick()[1] and totals() == {"a": "", "b": ""}
+    assert read("by-hand.csv") == SHEET + "a,why,,\nb,why,,\n"
+    report = read("report.html")
+    assert "It is &lt;b&gt;smooth" in report and "No why.md was handed in" in report
+    [link] = set(re.findall(r'href="([^"]*notes[^"]*)"', report))
+    assert link.endswith(".txt") and read(link) == "<script>"
+
+    typed = f"{SHEET}a,why,2.5,Good, <i>clear</i>\nb,why,0.1,\nb,{SOFTMAX},0.2,"
+    write(homework, {"out/by-hand.csv": typed})
+    hand_in(homework / "late", c=RIGHT[SOFTMAX], b=OVERFLOWS)
+    output = quick("late")[1]
+    assert "Kept from earlier runs: 1 student (a)" in output and "b has changed their" in output
+    assert totals() == {"a": "7.5", "b": "0.3", "c": ""}
+    assert read("by-hand.csv") == typed + "\nc,why,,\n"
+    with zipfile.ZipFile("out/feedback.zip") as pages:
+        assert pages.namelist() == ["a.html", "b.html", "c.html"]
+        assert b"Good, &lt;i&gt;clear" in pages.read("a.html")
+
+    # The class's own folder again, which must not undo b's resubmission, or lose c.
+    write(homework, {"out/by-hand.csv": f"{SHEET}a,why,2,\nb,why,1,\nc,why,0,\n"})
+    assert "a from 7.5 to 7, b from 0.3 to 5" in quick()[1]
+    assert totals() == {"a": "7", "b": "5", "c": "5"}
+    assert read(f"answers/b/{SOFTMAX}.py") == OVERFLOWS
+
+    shutil.rmtree("out/handed-in/c")
+    assert "line 4: there is no student 'c'" in quick()[1]
+    write(homework, {"out/by-hand.csv": SHEET})
+    quick()
+    assert sorted(os.listdir("out/feedback")) == ["a.html", "b.html", "mine.html"]
+    assert sorted(os.listdir("out/answers")) == ["a", "b", "mine.py"]
+
+
+def test_no_edited_or_foreign_file_is_replaced(homework):
+    hand_in(homework / "class", a=HOT)
+    for name in ("grades.csv", "feedback.zip", "feedback/a.html", "results/a.json", "seed.txt"):
+        write(homework / "out", {"seed.txt": "tomato", name: "mine"})
+        code, output = quick("class", "--seed=tomato")
+        assert (code, read(name)) == (2, "mine") and "not from an earlier run" in output
+        shutil.rmtree("out")
+    assert quick()[0] == 0
+    for name in ("grades.csv", "report.html", "feedback/a.html", f"answers/a/{SOFTMAX}.py"):
+        edited = read(name) + "edited"
+        write(homework / "out", {name: edited})
+        code, output = quick()
+        assert (code, read(name)) == (2, edited) and "has been changed" in output
+        Path("out", name).unlink()
+    other = rlcore("grade", "class", "--only=1", "--out=out")
+    assert other.exit_code == 2 and "marks of another course" in other.output
+
+
+def test_helpers_are_imported_given_files_are_the_courses_and_alike_answers_are_grouped(homework):
+    uses = "import env\nfrom mine import softmax\nassert env.N == 1\n"
+    write(homework / "class/a", {"mine.py": RIGHT[SOFTMAX], "env.py": "N = 2"})
+    odd = "def softmax(values, temperature):\n    return [{} for v in values]\n"
+    hand_in(homework / "class", a=uses, b=odd.format("0.25"), c=odd.format("1 / 4"), d=odd.format(3))
+    quick()
+    first = rows(Path("out/grades.csv"))[0]
+    assert first[SOFTMAX] == "5" and "env.py differs" in first["status"]
+    assert "Your env.py differs" in read("feedback/a.html")
+    assert re.findall(r"(\d) students go wrong.*\n<p>(.*)</p>", read("report.html")) == [("2", "b, c")]
+    write(homework / "class/a", {"mine.py": HOT})
+    quick()
+    assert rows(Path("out/grades.csv"))[0][SOFTMAX] == "3"
+
+
+def test_a_moodle_teams_mark_and_feedback_go_to_its_members(homework):
+    hand_in(homework / "class", **{"Team Red_7_assignsubmission_file": HOT})
+    people = [(7, "Team Blue"), (8, "Team Red"), (9, "Team Red")]
+    sheet = "Identifier,Full name,Status,Group,Grade,Maximum Grade\n"
+    sheet += "".join(f"Participant {id_},Student,-,{team},,7.50\n" for id_, team in people)
+    write(homework, {"sheet.csv": sheet, "out/by-hand.csv": f"{SHEET}Team Red,why,1,\n"})
+    assert "upload gradebook.csv first" in quick("class", "--gradebook=sheet.csv")[1]
+    assert [row["Grade"] for row in rows(Path("out/gradebook.csv"))] == ["", "4", "4"]
+    quick()  # the members are remembered
+    with zipfile.ZipFile("out/feedback.zip") as pages:
+        assert [name.split("_")[1] for name in pages.namelist()] == ["8", "9"]

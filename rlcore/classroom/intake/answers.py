@@ -15,6 +15,7 @@ from rlcore.classroom.intake.notebooks import is_notebook, read_cells
 from rlcore.classroom.intake.platforms import Tag
 from rlcore.classroom.intake.recognition import Starters, content, original_name
 from rlcore.classroom.intake.submissions import Upload
+from rlcore.grading import supplied
 
 MAX_ANSWER_BYTES = 1 * MB
 MAX_NOTEBOOK_BYTES = 50 * MB  # plots are stored inside
@@ -26,7 +27,6 @@ _PYTHON = re.compile(r"\.py([- (][^.]*)?(\.txt)?$", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"\.ipynb\b", re.IGNORECASE)
 _CODE = re.compile(r"\.(py|rar|7z|tar|tgz)\b", re.IGNORECASE)
 _TEXT = re.compile(r"\.(py|txt)$|^[^.]*$", re.IGNORECASE)  # so not an editor's backup
-_IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
 @attrs.frozen
@@ -159,7 +159,7 @@ class _Search:
                     continue
                 if cell.writes.endswith(".py"):
                     self.modules[beside] = cell.source
-                elif self.starters.questions_of(cell.writes):
+                elif self.starters.is_expected(cell.writes):
                     self.files.append(written)
                     continue
             if cell.runs:
@@ -201,19 +201,11 @@ class _Search:
 
     def _with_helpers(self, answer: Answer, stem: str) -> Answer:
         folder = answer.path[: answer.path.rfind("/") + 1]
-        beside = defaultdict(list)  # by the name that imports them: a module, or a package's files
-        for path in self.modules:
-            if path.startswith(folder) and (name := path[len(folder) :]) not in self.starters.given:
-                beside[name.partition("/")[0].removesuffix(".py")].append(name)
-        for taken in (stem, "rlcore"):
-            beside.pop(taken, None)
-        helpers, unread = {}, [answer.source]
-        while unread and beside:
-            for match in _IMPORT.finditer(content(unread.pop())):
-                for word in re.findall(rb"(?:^|,) *(\w+)", match[1] or match[2]):
-                    for name in beside.pop(word.decode(), []):
-                        helpers[name] = self.modules[folder + name]
-                        unread.append(helpers[name])
+        beside = {
+            p.removeprefix(folder): x for p, x in self.modules.items() if p.startswith(folder)
+        }
+        beside.pop(f"{stem}.py", None)
+        helpers = supplied.helpers(answer.source, beside, self.starters.given) if beside else {}
         if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > 5 * MAX_ANSWER_BYTES:
             helpers = {}  # a whole library: the failed import sends the answer to review
         return attrs.evolve(answer, helpers=helpers)
@@ -248,7 +240,7 @@ class _Search:
         graded = {(a.path, a.source) for a in answers.values() if isinstance(a, Answer)}
         others: dict[str, bytes | None] = {}
         room = MAX_KEPT_BYTES
-        for file in sorted(self.files, key=lambda file: not self.starters.questions_of(file.name)):
+        for file in sorted(self.files, key=lambda file: not self.starters.is_expected(file.name)):
             if len(others) == MAX_KEPT_FILES:
                 others["and more"] = None
                 break
@@ -258,7 +250,8 @@ class _Search:
                 others[file.path] = None
                 continue
             stem = self.starters.exercise_of(file.name)
-            if (file.path, data) not in graded and (not stem or self.starters.is_work(stem, data)):
+            ours = self.starters.is_blank(data) or (stem and not self.starters.is_work(stem, data))
+            if not ours and (file.path, data) not in graded:
                 others[file.path], room = data, room - len(data)
         return others
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 import codecs
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
+
+from rlcore.grading.course.folders import Course
+from rlcore.grading.course.questions import PLACEHOLDER, Question
 
 _DEFINITION = re.compile(rb"^(?:def|class) +(\w+)", re.MULTILINE)
 # What Canvas and browsers add to a name that is taken: "-2", "-" and a UUID, " (1)".
@@ -20,7 +23,12 @@ class Starters:
 
     starters: Mapping[str, bytes]  # by exercise
     given: Mapping[str, bytes] = attrs.Factory(dict)  # the course's own files, by path
-    questions: Mapping[str, str] = attrs.Factory(dict)  # the file that each one expects
+    questions: Sequence[Question] = ()
+
+    @classmethod
+    def of(cls, course: Course) -> Starters:
+        stubs = {stem: course.stub(stem).encode() for stem in course.stems}
+        return cls(stubs, course.given, course.questions)
 
     def given_as(self, path: str) -> str | None:
         """The given file of which `path` is a copy, by its name."""
@@ -28,13 +36,14 @@ class Starters:
         fitting = (name for name in self.given if any(p.endswith(f"/{name}") for p in paths))
         return max(fitting, key=len, default=None)
 
-    def questions_of(self, name: str) -> list[str]:
-        """The questions that expect a file of about this name, of whatever type."""
-        return [
-            stem
-            for stem, expected in self.questions.items()
-            if _words(expected.rsplit(".", 1)[0]) in _words(name)
-        ]
+    def is_expected(self, path: str) -> bool:
+        """Whether a question asks for such a file."""
+        return any(is_called(path, question.file) for question in self.questions)
+
+    def is_blank(self, data: bytes) -> bool:
+        """Whether a file holds only a question, or the words that stand where its answer goes."""
+        texts = [PLACEHOLDER, *(question.text for question in self.questions)]
+        return content(data) in [content(text.encode()) for text in texts]
 
     def exercise_of(self, name: str) -> str | None:
         """The exercise whose name is part of a file's, in any case and with any separators."""
@@ -70,6 +79,17 @@ class Starters:
 
 
 Handout = Starters
+
+
+def is_called(path: str, expected: str) -> bool:
+    """Whether a file has about the name that a question expects, as a file of any type but code.
+
+    >>> is_called("week 3/My Report (1).docx", "report.pdf"), is_called("plot.py", "plot.png")
+    (True, False)
+    """
+    name = path.rpartition("/")[2]
+    code = name.endswith(".py") and not expected.endswith(".py")
+    return _words(expected.rpartition(".")[0]) in _words(name) and not code
 
 
 def original_name(name: str) -> str:

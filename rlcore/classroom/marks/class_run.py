@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import codecs
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
 
-from rlcore.classroom.intake.answers import find_answers
-from rlcore.classroom.intake.recognition import Handout
+from rlcore.classroom.intake.answers import read_work
+from rlcore.classroom.intake.platforms import Student
+from rlcore.classroom.intake.recognition import Starters
 from rlcore.classroom.intake.submissions import Submission, open_class
+from rlcore.classroom.marks import by_hand, hand_ins
 from rlcore.classroom.marks.gradebook import Gradebook
-from rlcore.classroom.marks.marking import Task, mark_class, secret_exercises
-from rlcore.classroom.marks.outputs import Outputs
-from rlcore.classroom.marks.pages import class_report
-from rlcore.classroom.marks.records import Marks, number
+from rlcore.classroom.marks.hand_ins import HandIn, earlier_hand_ins
+from rlcore.classroom.marks.marking import mark_class, secret_exercises
+from rlcore.classroom.marks.outputs import MANIFEST, Outputs, file_stem, grades_csv, page_of
+from rlcore.classroom.marks.pages import feedback_page
+from rlcore.classroom.marks.records import UNMARKED, Graded, Mark, Marks, shown
+from rlcore.classroom.marks.report import class_report
+from rlcore.classroom.marks.returning import check_gradebook, for_the_platform
+from rlcore.classroom.marks.upgrade import BACKUP, upgrade
 from rlcore.classroom.sandbox.runners import new_runner, prove_guards, scratch_folder
+from rlcore.classroom.seeds import read_seed
+from rlcore.display.text import as_cell, count
 from rlcore.errors import InputError
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course, SourceCourse, load_course
 from rlcore.grading.judge import grade
+from rlcore.grading.results import total
 from rlcore.support.pool import Progress
-from rlcore.support.saving import make_folder, save
+from rlcore.support.saving import make_folder
+
+_MOST_NAMED = 10
 
 
 @attrs.frozen
@@ -50,57 +62,150 @@ def grade_class(
     if outputs.folder.resolve() == path.resolve():
         raise InputError("--out must not be the folder of submissions. Give it a new folder.")
     whole = load_course(course.folder)  # so that answers left out by --only are known for such
-    handout = Handout({stem: whole.stub(stem).encode() for stem in whole.stems})
+    all_stems = [*whole.stems, *(question.stem for question in whole.questions)]
+    notices = []
     with open_class(path, ignore=own) as submissions:
-        _check_it_is_a_class(path, submissions, whole.stems)
+        _check_it_is_a_class(path, submissions, all_stems)
+        if upgrade(outputs):
+            notices.append(f"An older rlcore wrote this folder. {outputs / BACKUP} has its files.")
+        earlier = earlier_hand_ins(outputs)
+        roster = {s.student: HandIn(s.student) for s in submissions} | earlier
+        _check_folder(outputs, roster, all_stems, seed, bool(gradebook))
         if gradebook:
-            _check_gradebook(gradebook, submissions, outputs, scale)
-        if guarded:
+            check_gradebook(gradebook, roster, outputs, scale)
+        exercises = secret_exercises(course, seed)
+        graded: list[Graded] = [*exercises, *course.questions]
+        worth = {item.stem: item.points for item in graded}
+        by_hand.Sheet.read(outputs / by_hand.NAME).marks(roster, worth, all_stems)
+        if guarded and exercises:
             make_folder(outputs.folder)
             prove_guards([path, *own])
-        exercises = secret_exercises(course, seed)
         _check_exercises(course, exercises, guarded)
-        outputs.prepare(seed)
+        outputs.write({} if _has_seed(outputs, seed) else {"seed.txt": f"{seed}\n".encode()})
+        make_folder(outputs / "results")
 
-        tasks = (
-            Task(s.student, s.late, find_answers(s.uploads, handout, course.stems))
-            for s in submissions
-        )
-        finished = {}
-        for marks in mark_class(tasks, exercises, outputs, guarded=guarded):
-            finished[marks.student] = marks
-            progress(len(finished), len(submissions))
-    everyone = [finished[submission.student] for submission in submissions]
-    points = sum(exercise.points for exercise in exercises)
+        starters, changed = Starters.of(whole), set()
+        for submission in submissions:
+            work = read_work(submission.uploads, starters, course.stems)
+            if roster[submission.student].take(submission, work, path, outputs):
+                changed.add(submission.student)
+    checked = {}
+    for student, marks in mark_class(roster.values(), exercises, outputs, guarded=guarded):
+        checked[student] = marks | {q.stem: Mark(None, UNMARKED) for q in course.questions}
+        progress(len(checked), len(roster))
 
-    outputs.write_grades(everyone, course.stems)
-    save(outputs / "report.html", class_report(everyone, exercises), overwrite=True)
-    notices = list(dict.fromkeys(s.notice for s in submissions if s.notice))
-    notices += _not_set(everyone, course.stems)
-    notices += [
-        f"{student} uploaded no file, so Canvas takes no feedback file for them."
-        for student in outputs.zip_feedback(submissions)
+    sheet = by_hand.Sheet.read(outputs / by_hand.NAME)  # again: it may have been saved meanwhile
+    rows = sheet.marks(roster, worth, all_stems)
+    for (student, stem), row in rows.items():
+        checked[student][stem] = row.over(checked[student][stem])
+    everyone = [
+        Marks(x.student, x.late, checked[x.student], x.files, tuple(x.altered))
+        for x in sorted(roster.values(), key=lambda x: (x.student.name.casefold(), str(x.student)))
     ]
-    if gradebook:
-        notices += _fill(gradebook, outputs / "gradebook.csv", everyone, points, scale)
-    elif (outputs / "gradebook.csv").exists():
-        notices.append("gradebook.csv is from an earlier run. Give --gradebook to renew it.")
+    points = total(worth.values())
+    notices += dict.fromkeys(s.notice for s in submissions if s.notice)
+    notices += _since_last_run(everyone, set(roster) - {s.student for s in submissions}, outputs)
+    overruled = {student for (student, _), row in rows.items() if row.points is not None}
+    notices += [
+        f"{student} has changed their work since the last run. Check their marks in by-hand.csv."
+        for student in sorted(changed & overruled & set(earlier), key=str)
+    ]
+    notices += _not_set(everyone, course)
+
+    files = _files(everyone, graded, outputs)
+    file_ids = {student: hand_in.file_id for student, hand_in in roster.items()}
+    notices += for_the_platform(files, everyone, file_ids, outputs, gradebook, points, scale)
+    outputs.manifest.stems = list(worth)
+    outputs.write(files)
+    outputs.prune(files)
+    _list_what_waits(everyone, sheet, rows, outputs)
     return ClassResult(everyone, points, notices)
 
 
-def _not_set(everyone: Sequence[Marks], stems: Sequence[str]) -> list[str]:
+def _files(
+    everyone: Sequence[Marks], graded: Sequence[Graded], outputs: Outputs
+) -> dict[str, bytes]:
+    files = {
+        "grades.csv": grades_csv(everyone, [item.stem for item in graded]),
+        "report.html": class_report(everyone, graded, outputs.folder),
+    }
+    for marks in everyone:
+        files[page_of(marks.student)] = feedback_page(marks, graded)
+        for stem, mark in marks.by_exercise.items():
+            if mark.answer:  # a helper's path is made of identifiers, so it stays in the folder
+                for name, source in {
+                    **mark.answer.helpers,
+                    f"{stem}.py": mark.answer.source,
+                }.items():
+                    files[f"answers/{file_stem(marks.student)}/{name}"] = source
+    return files
+
+
+def _list_what_waits(
+    everyone: Sequence[Marks],
+    sheet: by_hand.Sheet,
+    rows: Collection[tuple[Student, str]],
+    outputs: Outputs,
+) -> None:
+    """Write by-hand.csv afresh until a person has saved it. From then on, only add new rows."""
+    waiting = [
+        (marks.student, stem)
+        for stem in everyone[0].by_exercise
+        for marks in everyone
+        if marks.by_exercise[stem].score is None
+    ]
+    listed = outputs.manifest.listed
+    if outputs.is_untouched(by_hand.NAME):
+        listed[:] = [[str(student), stem] for student, stem in waiting]
+        data = by_hand.Sheet(sheet.path).with_rows(listed)
+        mark = b"" if data.isascii() else codecs.BOM_UTF8  # or Excel would garble the names
+        outputs.write({by_hand.NAME: mark + data})
+        return
+    known = set(map(tuple, listed)) | {(str(student), stem) for student, stem in rows}
+    if new := [[str(s), stem] for s, stem in waiting if (str(s), stem) not in known]:
+        outputs.keep(by_hand.NAME, sheet.with_rows(new))
+        listed += new
+        outputs.save_manifest()
+
+
+def _since_last_run(
+    everyone: Sequence[Marks], kept: Collection[Student], outputs: Outputs
+) -> Iterator[str]:
+    if kept:
+        names = _some(sorted(map(str, kept)))
+        yield (
+            f"Kept from earlier runs: {count(len(kept), 'student')} ({names}). "
+            f"To leave one out, delete their folder in {outputs / hand_ins.FOLDER}."
+        )
+    before = {(row["student"], row["id"]): row["total"] for row in outputs.earlier_grades()}
+    moved = [
+        f"{marks.student} from {old} to {shown(marks.total) or 'blank'}"
+        for marks in everyone
+        if (old := before.get((as_cell(marks.student.name), marks.student.id)))
+        and old != shown(marks.total)
+    ]
+    if moved:
+        yield f"Totals that have changed: {_some(moved)}."
+
+
+def _some(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
+    return ", ".join(items[:_MOST_NAMED]) + more
+
+
+def _not_set(everyone: Sequence[Marks], course: Course) -> list[str]:
     """A notice if some exercises seem not to have been part of the assignment."""
     absent = [
         stem
-        for stem in stems
+        for stem in course.stems
         if all(marks.by_exercise[stem].cause.startswith("missing") for marks in everyone)
     ]
-    others = [stem for stem in stems if stem not in absent]
+    others = [stem for stem in everyone[0].by_exercise if stem not in absent]
     notice = (
         f"Nobody handed in {', '.join(absent)}, which the marks still count. To leave out what "
-        f"you did not set, run again with --only {','.join(others)}"
+        f"you did not set, run again with\n  --only {','.join(others)}"
     )
-    return [notice] if absent and others else []
+    return [notice] if 0 < len(absent) < len(course.stems) else []
 
 
 def _check_it_is_a_class(path: Path, submissions: Sequence[Submission], stems: list[str]) -> None:
@@ -112,14 +217,22 @@ def _check_it_is_a_class(path: Path, submissions: Sequence[Submission], stems: l
             )
 
 
-def _check_gradebook(
-    gradebook: Gradebook, submissions: Sequence[Submission], outputs: Outputs, scale: bool
+def _check_folder(
+    outputs: Outputs, roster: Mapping[Student, HandIn], stems: list[str], seed: str, sheet: bool
 ) -> None:
-    if gradebook.path.resolve() == (outputs / "gradebook.csv").resolve():
-        raise InputError(f"The filled copy would replace {gradebook.path}. Move it elsewhere.")
-    if scale and not gradebook.maximum:
-        raise InputError(f"{gradebook.path} gives no maximum for {gradebook.title!r} to scale to.")
-    gradebook.find([submission.student for submission in submissions])
+    if outputs.manifest.stems and set(stems).isdisjoint(outputs.manifest.stems):
+        raise InputError(
+            f"{outputs.folder} holds the marks of another course ({_some(outputs.manifest.stems)})."
+            " Give --out another folder, or --course that course."
+        )
+    outputs.check(["grades.csv", "report.html", "feedback.zip", *map(page_of, roster)])
+    outputs.check(["gradebook.csv"] * sheet + ["seed.txt"] * (not _has_seed(outputs, seed)))
+    if not (outputs / MANIFEST).exists():
+        outputs.check(f"results/{file_stem(student)}.json" for student in roster)
+
+
+def _has_seed(outputs: Outputs, seed: str) -> bool:
+    return (outputs / "seed.txt").is_file() and read_seed(outputs / "seed.txt") == seed
 
 
 def _check_exercises(course: Course, exercises: Sequence[Exercise], guarded: bool) -> None:
@@ -139,20 +252,3 @@ def _check_exercises(course: Course, exercises: Sequence[Exercise], guarded: boo
                     f"Nothing was graded: the solution {exercise.stem}.py itself fails when it "
                     f"is run as a submission is.\n{result.feedback}"
                 )
-
-
-def _fill(
-    gradebook: Gradebook, copy: Path, everyone: Sequence[Marks], points: float, scale: bool
-) -> list[str]:
-    maximum = gradebook.maximum or points
-    factor = maximum / points if scale else 1
-    totals = {m.student: None if m.total is None else m.total * factor for m in everyone}
-    notices = gradebook.write(copy, totals)
-    if not gradebook.maximum:
-        notices.append(f"The marks are out of {number(points)}. Check that the platform agrees.")
-    elif not scale and number(maximum) != number(points):
-        notices.append(
-            f"The marks are out of {number(points)}, but {gradebook.title!r} is out of "
-            f"{number(maximum)}. Change it on {gradebook.platform}, or run again with --scale."
-        )
-    return notices

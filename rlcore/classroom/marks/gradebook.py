@@ -13,18 +13,20 @@ from typing import NamedTuple
 import attrs
 
 from rlcore.classroom.intake.platforms import Platform, Student
+from rlcore.classroom.marks.records import shown
+from rlcore.display.text import count
 from rlcore.errors import InputError
 
 MAX_BYTES = 20_000_000
 
 _BOM = "\ufeff"
-_EXCUSED = "EX"  # on Canvas
+_NOT_SET = {"EX", "N/A"}  # on Canvas: excused, or not assigned to this student
 _CANVAS_ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # its title, then its id
 _CANVAS_ID = re.compile(r"(\d+)([.,]0+)?")  # a spreadsheet may have saved 1000 as 1000.0
 _CANVAS_WHO = re.compile(r"student|(last|first)name|(.* )?id|root account|section")
 _PARTICIPANT = re.compile(r"\D+(\d+)")  # "Participant 4711", in the site's language
-_DECIMAL = re.compile(r"\d+[.,]\d+")
-_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_DECIMAL = re.compile(r"\d[\d.,\s]*[.,]\d+")
+_NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}([.,\s']\d{3})+)((?P<point>[.,])(?P<part>\d+))?")
 
 Row = list[str]
 
@@ -50,7 +52,10 @@ class Gradebook:
     def maximum(self) -> float | None:
         """What the platform takes the column to be out of, if the sheet says."""
         text = self._maximum_cell()
-        return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+        number = _NUMBER.fullmatch(text)
+        if not number or (self.platform == "Canvas" and re.fullmatch(r"\d+[.,]\d{3}", text)):
+            return None  # Canvas writes two decimals, so 2,000 has been through a spreadsheet
+        return float(re.sub(r"\D", "", number["whole"]) + "." + (number["part"] or "0"))
 
     def _maximum_cell(self) -> str:
         if self.platform == "Moodle":
@@ -60,59 +65,88 @@ class Gradebook:
         points = (row for row in self.rows if "points possible" in _titles(row))
         return _cell(next(points, []), self.column)
 
-    def find(self, students: Collection[Student]) -> dict[Student, int]:
-        """The row of each student who has exactly one, and shares it with nobody.
+    def find(self, students: Collection[Student]) -> dict[Student, list[int]]:
+        """The row of each student, or the rows of each team, where nobody else has a claim.
 
-        A platform's submission is found by its id. A plain folder is found by its name, in any
-        of the columns that say who a student is: name, id, login or email.
+        A platform's submission is found by its id, and a Moodle team by its name. A plain folder
+        is found by its name, in any of the columns that say who a student is.
         """
         titles = _titles(self.header)
         identifying = titles.index("section") if "section" in titles else self.column
-        rows: dict[tuple[Platform | None, str], set[int]] = defaultdict(set)
+        teams = self._team_column(students)
+        rows: dict[object, set[int]] = defaultdict(set)
         for index, id_ in self.ids.items():
             rows[self.platform, id_].add(index)
             for cell in [id_, *self.rows[index][:identifying]]:
                 rows[None, cell.strip().casefold()].add(index)
-        found = {
-            student: min(matches)
-            for student in students
-            if len(matches := rows[student.platform, student.id or student.name.casefold()]) == 1
-        }
+            if teams is not None:
+                rows[_words(_cell(self.rows[index], teams))].add(index)
+
+        def rows_of(student: Student) -> set[int]:
+            name = _words(student.name)
+            if student.platform == "Moodle" and teams is not None:
+                return rows[name] if name else set()
+            matches = rows[student.platform, student.id or student.name.casefold()]
+            if student.platform == "Moodle":  # the number may be a team's, so the name must fit too
+                return {i for i in matches if set(name) & set(_words(" ".join(self.rows[i])))}
+            return matches if len(matches) == 1 else set()
+
+        found = {student: sorted(matches) for student in students if (matches := rows_of(student))}
         if not found:
             raise InputError(
                 f"None of the {len(students)} submissions matches a row of {self.path}, which is "
                 f"a {self.platform} sheet. Export the sheet of the same course and assignment, "
                 "and download the submissions with anonymous grading off."
             )
-        claims = Counter(found.values())
-        return {student: index for student, index in found.items() if claims[index] == 1}
+        claims = Counter(index for matches in found.values() for index in matches)
+        return {s: matches for s, matches in found.items() if all(claims[i] == 1 for i in matches)}
 
-    def write(self, path: Path, marks: Mapping[Student, float | None]) -> list[str]:
-        """Write the copy, skipping a mark of None. Returns what the instructor needs to be told."""
+    def _team_column(self, students: Collection[Student]) -> int | None:
+        """Where a Moodle sheet names each student's team, if the assignment is for teams."""
+        titles = _titles(self.header)
+        if self.platform != "Moodle" or "identifier" in titles:
+            return titles.index("group") if "group" in titles else None
+        # In any language, people's names are in the second column, and teams' in a later one.
+        names = {_words(student.name) for student in students if student.platform}
+
+        def named_in(column: int) -> int:
+            return len(names & {_words(_cell(self.rows[row], column)) for row in self.ids})
+
+        column = max(range(1, self.column), key=named_in, default=1)
+        return column if column > 1 else None
+
+    def filled(self, marks: Mapping[Student, float | None]) -> tuple[bytes, list[str]]:
+        """The copy, without any mark of None, and what the instructor needs to be told."""
         rows = [row.copy() for row in self.rows]
         found = self.find(marks)
-        point = "," if "," in self._maximum_cell() else "."
+        maximum = _NUMBER.fullmatch(self._maximum_cell())
+        point = (self.maximum and maximum and maximum["point"]) or "."
         notices, replaced = [], 0
         for student, mark in marks.items():
             if student not in found:
                 notices.append(f"{student} has no row of their own, so enter this mark by hand.")
-                continue
-            row = rows[found[student]]
-            earlier = _cell(row, self.column)
-            if mark is not None and earlier.upper() != _EXCUSED:
-                replaced += bool(earlier)
-                row += [""] * (self.column + 1 - len(row))
-                row[self.column] = f"{round(mark, 2):.10g}".replace(".", point)
-            elif earlier:
-                notices.append(f"{student} keeps the {earlier} that the sheet already had.")
+            for row in (rows[index] for index in found.get(student, ())):
+                earlier = _cell(row, self.column)
+                if mark is not None and earlier.upper() not in _NOT_SET:
+                    replaced += bool(earlier)
+                    row += [""] * (self.column + 1 - len(row))
+                    row[self.column] = shown(mark).replace(".", point)
+                elif earlier:
+                    notices.append(f"{student} keeps the {earlier} that the sheet already had.")
         if replaced:
-            count = f"{replaced} mark{'s' * (replaced > 1)}"
-            notices.append(f"The copy replaces {count} that {self.title!r} already had.")
-        with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-            file.write(_BOM if self.text.startswith(_BOM) else "")
-            newline = "\r\n" if "\r" in self.text else "\n"
-            csv.writer(file, delimiter=self.delimiter, lineterminator=newline).writerows(rows)
-        return notices
+            notices.append(
+                f"The copy replaces {count(replaced, 'mark')} that {self.title!r} already had."
+            )
+        if self.platform == "Canvas":  # which would set other columns back to what they were
+            who = [
+                i for i, title in enumerate(_titles(self.header)) if _CANVAS_WHO.fullmatch(title)
+            ]
+            rows = [[x for i, x in enumerate(row) if i in (*who, self.column)] for row in rows]
+        copy = io.StringIO()
+        copy.write(_BOM if self.text.startswith(_BOM) else "")
+        newline = "\r\n" if "\r" in self.text else "\n"
+        csv.writer(copy, delimiter=self.delimiter, lineterminator=newline).writerows(rows)
+        return copy.getvalue().encode("utf-8", "surrogateescape"), notices
 
 
 def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
@@ -128,6 +162,7 @@ def read_gradebook(path: Path, title: str | None = None) -> Gradebook:
         except csv.Error:
             continue
         if layout := _canvas_layout(rows) or _moodle_layout(rows):
+            _refuse_a_scale(path, rows, layout)
             column = _choose_column(path, rows, layout, title)
             platform, header, ids, *_ = layout
             return Gradebook(path, text, delimiter, platform, rows, header, ids, column)
@@ -180,6 +215,17 @@ def _moodle_layout(rows: list[Row]) -> _Layout | None:
     return _Layout("Moodle", header, ids, likely, allowed)
 
 
+def _refuse_a_scale(path: Path, rows: list[Row], layout: _Layout) -> None:
+    """In any language, such a sheet has no maximum, and lists the scale's lines in every row."""
+    columns = [{_cell(rows[row], i) for row in layout.ids} for i in range(len(layout.header))]
+    listed = not layout.likely and any(len(c) == 1 and "\n" in min(c) for c in columns)
+    if layout.platform == "Moodle" and ("scale" in _titles(layout.header) or listed):
+        raise InputError(
+            f"{path} is for an assignment that is graded on a scale, which takes no points. Set "
+            'its grade type to "Point" on Moodle, and download the worksheet again.'
+        )
+
+
 def _choose_column(path: Path, rows: list[Row], layout: _Layout, title: str | None) -> int:
     def is_called(cell: str, title: str) -> bool:
         cell = cell.strip().casefold()
@@ -193,7 +239,7 @@ def _choose_column(path: Path, rows: list[Row], layout: _Layout, title: str | No
         )
     elif chosen[0] not in allowed:
         problem = f"cannot take marks in its column {header[chosen[0]]!r}"
-    elif not title and {_cell(rows[row], chosen[0]).upper() for row in ids} - {"", _EXCUSED}:
+    elif not title and {_cell(rows[row], chosen[0]).upper() for row in ids} - {"", *_NOT_SET}:
         raise InputError(
             f"{header[chosen[0]]!r} in {path} already has marks, so it may be another assignment. "
             "Export a sheet that has this one, or name that column with --column to replace them."
@@ -207,6 +253,11 @@ def _choose_column(path: Path, rows: list[Row], layout: _Layout, title: str | No
 
 def _titles(row: Row) -> list[str]:
     return [" ".join(cell.lower().split()) for cell in row]
+
+
+def _words(text: str) -> tuple[str, ...]:
+    """A name as it is both in a sheet and in a file's name, from which Moodle drops some signs."""
+    return tuple(re.sub(r"[^\w\s]", "", text.replace("_", " ")).casefold().split())
 
 
 def _cell(row: Row, index: int) -> str:

@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import multiprocessing
-import os
 import re
-import signal
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import attrs
@@ -20,53 +14,45 @@ import attrs
 from rlcore.classroom.handout.installation import package_files
 from rlcore.classroom.intake.answers import Answer, Problem
 from rlcore.classroom.intake.platforms import Student
+from rlcore.classroom.marks.hand_ins import HandIn
 from rlcore.classroom.marks.outputs import Outputs
-from rlcore.classroom.marks.pages import feedback_page
-from rlcore.classroom.marks.records import Mark, Marks, judged
+from rlcore.classroom.marks.records import Mark, judged
 from rlcore.classroom.sandbox.runners import RUNNERS_CAN_BE_SHARED, new_runner, scratch_folder
 from rlcore.errors import RunError
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result
-from rlcore.support.pool import cores
+from rlcore.support.pool import WorkerKilled, as_finished, spread
 
-
-@attrs.frozen
-class Task:
-    """One student's answers, by exercise."""
-
-    student: Student
-    late: bool
-    answers: Mapping[str, Answer | Problem]
+_Marked = tuple[Student, dict[str, Mark]]
+_NOT_READ = Problem("not looked for when this student's work was read", review=True)
 
 
 def secret_exercises(course: Course, seed: str) -> list[Exercise]:
     """The course's exercises with their hidden checks and fresh cases."""
-    with _pool() as pool:
-        return list(pool.map(partial(course.exercise, seed=seed), course.stems))
+    return list(spread(partial(_recorder, course, seed), course.stems, long=True, portable=True))
+
+
+def _recorder(course: Course, seed: str) -> Callable[[str], Exercise]:
+    return partial(course.exercise, seed=seed)
 
 
 def mark_class(
-    tasks: Iterable[Task], exercises: Sequence[Exercise], outputs: Outputs, *, guarded: bool
-) -> Iterator[Marks]:
-    """Each task's marks as it is finished, by when its results and its page are in `outputs`.
-
-    Only a few tasks are drawn ahead of the workers, so few students' files are ever in memory.
-    """
+    hand_ins: Iterable[HandIn], exercises: Sequence[Exercise], outputs: Outputs, *, guarded: bool
+) -> Iterator[_Marked]:
+    """Each student's marks as they are finished, by when their results are in `outputs`."""
     grader = _digest(str(guarded).encode(), *package_files().values())
-    versions = {ex.stem: _digest(grader.encode(), ex.to_json().encode()) for ex in exercises}
-    running: set[Future[Marks]] = set()
-    with (
-        scratch_folder() as scratch,
-        _pool(_Marker(exercises, versions, outputs, guarded, scratch)) as pool,
-    ):
-        for task in tasks:
-            running.add(pool.submit(_mark, task))
-            if len(running) >= 3 * cores():
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in done)
-        yield from (future.result() for future in running)
+    versions = {
+        exercise.stem: _digest((grader + exercise.to_json()).encode(), *_flat(exercise.given))
+        for exercise in exercises
+    }
+    with scratch_folder() as scratch:
+        marker = _Marker(exercises, versions, outputs, guarded, scratch)
+        try:
+            yield from as_finished(marker.prepare, hand_ins)
+        except WorkerKilled:
+            raise RunError("A grading process was killed. Run this again to resume.") from None
 
 
 @attrs.define
@@ -81,38 +67,33 @@ class _Marker:
     scratch: Path
     _runner: Runner | None = None
 
-    def mark(self, task: Task) -> Marks:
-        outcomes = self._outcomes(task)
-        marks = Marks(task.student, task.late, {s: Mark.of(o) for s, o in outcomes.items()})
-        paths = {stem: a.path for stem, a in task.answers.items() if isinstance(a, Answer)}
-        page = feedback_page(marks, self.exercises, outcomes, paths)
-        self.outputs.page(task.student).write_bytes(page)
+    def prepare(self) -> Callable[[HandIn], _Marked]:
+        return self.mark
+
+    def mark(self, hand_in: HandIn) -> _Marked:
+        saved = self.outputs.recall(hand_in.student)
+        before, marks = dict(saved), {}
+        for exercise in self.exercises:
+            stem, answer = exercise.stem, hand_in.answers.get(exercise.stem, _NOT_READ)
+            if not isinstance(answer, Answer):
+                marks[stem] = Mark.of(answer)
+                continue
+            key = _digest(self.versions[stem].encode(), answer.source, *_flat(answer.helpers))
+            if stem in saved and saved[stem][0] == key:
+                outcome: Result | Problem = saved[stem][1]
+            else:
+                self._runner = self._runner or new_runner(self.guarded, self.scratch)
+                outcome = judged(exercise, answer, self._runner)
+                outcome = _missing_module(outcome) or outcome
+            if isinstance(outcome, Result):
+                saved[stem] = key, outcome
+            marks[stem] = Mark.of(outcome, answer)
+        if saved != before:
+            self.outputs.remember(hand_in.student, saved)
         if self._runner and not RUNNERS_CAN_BE_SHARED:
             self._runner.__exit__()
             self._runner = None
-        return marks
-
-    def _outcomes(self, task: Task) -> dict[str, Result | Problem]:
-        saved = self.outputs.recall(task.student)
-        before = dict(saved)
-        outcomes: dict[str, Result | Problem] = {}
-        for exercise in self.exercises:
-            stem, answer = exercise.stem, task.answers[exercise.stem]
-            if isinstance(answer, Problem):
-                outcomes[stem] = answer
-                continue
-            key = _digest(self.versions[stem].encode(), answer.source)
-            if stem in saved and saved[stem][0] == key:
-                outcomes[stem] = saved[stem][1]
-                continue
-            self._runner = self._runner or new_runner(self.guarded, self.scratch)
-            outcome = judged(exercise, answer.source, self._runner)
-            outcomes[stem] = outcome = _missing_module(outcome) or outcome
-            if isinstance(outcome, Result):
-                saved[stem] = key, outcome
-        if saved != before:
-            self.outputs.remember(task.student, saved)
-        return outcomes
+        return hand_in.student, marks
 
 
 def _missing_module(outcome: Result | Problem) -> Problem | None:
@@ -122,35 +103,8 @@ def _missing_module(outcome: Result | Problem) -> Problem | None:
     return Problem(f"imports {found[1]}, which is not installed", review=True) if found else None
 
 
-_marker: _Marker  # in a worker
-
-
-def _mark(task: Task) -> Marks:
-    return _marker.mark(task)
-
-
-def _start_worker(marker: _Marker | None) -> None:
-    def end_with_the_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _marker
-    if marker:
-        _marker = marker
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-
-
-@contextmanager
-def _pool(marker: _Marker | None = None) -> Iterator[ProcessPoolExecutor]:
-    pool = ProcessPoolExecutor(cores(), initializer=_start_worker, initargs=(marker,))
-    try:
-        yield pool
-    except BrokenProcessPool:
-        raise RunError("A grading process was killed. Run the command again to resume.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _flat(files: Mapping[str, bytes]) -> Iterable[bytes]:
+    return chain.from_iterable((ascii(name).encode(), files[name]) for name in sorted(files))
 
 
 def _digest(*parts: bytes) -> str:
