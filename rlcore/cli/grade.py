@@ -86,7 +86,8 @@ def _summary(
     result: ClassResult, outputs: Outputs, gradebook: Gradebook | None, page: Page
 ) -> Iterator[RenderableType]:
     everyone = result.everyone
-    yield from ("", *page.wrap(bold(overview(everyone, result.points))))
+    yield ""
+    yield from page.wrap(bold(overview(everyone, result.points)))
     if mistakes := common_mistakes(everyone)[:3]:
         yield from ("", bold("Commonest mistakes, and how many students made each:"))
         yield grid([[f"{students:5}", name] for name, students, *_ in mistakes], "><")
@@ -114,4 +115,6 @@ def _summary(
     yield grid([[f"  {name}", what] for name, what in files.items()], "<")
     for notice in result.notices:
         sentence, *options = notice.split("\n  ")  # options to paste are not broken
-        yield from ("", *page.wrap(sentence), *(f"  {option}" for option in options))
+        yield ""
+        yield from page.wrap(sentence)
+        yield from (f"  {option}" for option in options)

@@ -46,7 +46,7 @@ def fill(tmp_path):
     [
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "Marks for week 7\n\n" + text + ",,,,\n\n",
+        lambda text: "Marks for week 7\n\n" + text + ",,,\n\n",
         lambda text: text.replace("Student,ID", "STUDENT, id "),
     ],
 )

@@ -196,7 +196,9 @@ class _Search:
     def _worked(self, stem: str) -> list[Answer]:
         for found in (self.found[stem], self.in_text[stem]):
             if worked := [x for x in found if self.starters.is_work(stem, x[0].source)]:
-                return [self._with_helpers(answer, stem) for answer in _not_superseded(worked)]
+                answers = [self._with_helpers(answer, stem) for answer in _not_superseded(worked)]
+                helpers = [source for answer in answers for source in answer.helpers.values()]
+                return [answer for answer in answers if answer.source not in helpers] or answers
         return []
 
     def _with_helpers(self, answer: Answer, stem: str) -> Answer:

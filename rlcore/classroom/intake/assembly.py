@@ -59,7 +59,8 @@ def _rejoined(cells: Sequence[Cell], starters: Starters) -> Iterator[Part]:
     while waiting:
         cell, doubtful = waiting.pop(), False
         named = None if starters.given_as(cell.writes) else starters.exercise_of(cell.writes)
-        for _ in range(_MOST_JOINED if cell.writes or starters.attempted_in(cell.source) else 0):
+        is_code = cell.writes.endswith(".py") or starters.attempted_in(cell.source)
+        for _ in range(_MOST_JOINED if is_code else 0):
             if not waiting or waiting[-1].writes:
                 break
             rest = waiting[-1].source

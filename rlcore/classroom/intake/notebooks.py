@@ -46,6 +46,7 @@ _LITERAL = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 _CALL = re.compile(rf"get_ipython\(\)\.(\w+)\(((?:{_LITERAL}, ){{0,2}}{_LITERAL})\)")
 _COMMENTED_CELL = re.compile(r"(^# %%[a-z].*\n(?:#.*\n)*)", re.MULTILINE)
 _COMMENTS = re.compile(r"(?:^#.*\n)+", re.MULTILINE)
+_PROSE = re.compile(r"# %%writefile .*\.(md|txt)$", re.MULTILINE)
 _COMMENTED_CODE = re.compile(r"^# (def|class|import|from) ", re.MULTILINE)
 
 
@@ -109,7 +110,7 @@ def _exported_cells(script: str) -> Iterator[tuple[str, bool]]:
 
     for chunk in _BETWEEN_CELLS.split(script):
         for part in _COMMENTED_CELL.split(chunk):
-            if part.startswith("# %%") and _COMMENTED_CODE.search(part):
+            if part.startswith("# %%") and (_COMMENTED_CODE.search(part) or _PROSE.match(part)):
                 yield uncommented(part), True
                 continue
             yield _CALL.sub(as_magic, part).strip("\n"), True

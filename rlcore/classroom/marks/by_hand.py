@@ -116,7 +116,7 @@ class Sheet:
     def _fields(self, cells: list[str]) -> list[str]:
         if self.titles[-1] == "comment":  # a typed one may hold commas, and no quotes
             last = len(self.titles) - 1
-            cells = [*cells[:last], self.delimiter.join(cells[last:]).rstrip(self.delimiter)]
+            cells = [*cells[:last], f"{self.delimiter} ".join(filter(None, cells[last:]))]
         row = dict(zip(self.titles, cells, strict=False))
         return [row.get(column, "").strip() for column in _COLUMNS]
 
@@ -125,7 +125,7 @@ class Sheet:
             return None
         if not re.fullmatch(r"\d+([.,]\d*)?|[.,]\d+", text):
             raise ValueError(f"{text!r} is not a number of points from 0 to {shown(most)}.")
-        if self.delimiter == "," and text.isdigit() and re.match(r"\d+(,\S|,?$)", comment):
+        if self.delimiter == "," and text.isdigit() and re.match(r"\d+(,|$)", comment):
             decimals = comment.partition(",")[0]
             raise ValueError(
                 f"is that {text}.{decimals} points? Write it so, or reword the comment."
@@ -147,12 +147,13 @@ class Sheet:
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    another_row = re.compile(rf"\n.*{delimiter} *\w+{delimiter} *[\d.,]*({delimiter}|\s*$)")
     lines = io.StringIO(text, newline="")
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
             # A quote that is never closed would swallow the rows below it, marks and all.
-            if any(re.search(rf"\n.*{delimiter}\w+{delimiter}[\d.]*{delimiter}", c) for c in cells):
+            if any(another_row.search(cell) for cell in cells):
                 raise csv.Error("a quotation mark is not closed")
             yield line, cells
             line = reader.line_num + 1
