@@ -6,8 +6,8 @@ from rlcore.classroom.intake.answers import Answer
 from rlcore.classroom.intake.platforms import Student
 from rlcore.classroom.marks.outputs import Outputs, grades_csv, page_of
 from rlcore.classroom.marks.pages import feedback_page
-from rlcore.classroom.marks.report import class_report, common_mistakes
 from rlcore.classroom.marks.records import Mark, Marks
+from rlcore.classroom.marks.report import class_report, common_mistakes
 from rlcore.grading.results import Finding, Result
 
 

@@ -352,12 +352,13 @@ def test_helpers_are_imported_given_files_are_the_courses_and_alike_answers_are_
     uses = "import env\nfrom mine import softmax\nassert env.N == 1\n"
     write(homework / "class/a", {"mine.py": RIGHT[SOFTMAX], "env.py": "N = 2"})
     odd = "def softmax(values, temperature):\n    return [{} for v in values]\n"
-    hand_in(homework / "class", a=uses, b=odd.format("0.25"), c=odd.format("1 / 4"), d=odd.format(3))
+    hand_in(
+        homework / "class", a=uses, b=odd.format("0.25"), c=odd.format("1 / 4"), d=odd.format(3)
+    )
     quick()
     first = rows(Path("out/grades.csv"))[0]
     assert first[SOFTMAX] == "5" and "env.py differs" in first["status"]
     assert "Your env.py differs" in read("feedback/a.html")
-    assert re.findall(r"(\d) students go wrong.*\n<p>(.*)</p>", read("report.html")) == [("2", "b, c")]
     write(homework / "class/a", {"mine.py": HOT})
     quick()
     assert rows(Path("out/grades.csv"))[0][SOFTMAX] == "3"

@@ -36,7 +36,11 @@ def test_the_sheet_is_read_as_people_and_spreadsheets_save_it(read, text):
 
 def test_a_name_is_known_after_a_spreadsheet_has_had_it(read):
     found = read(HEADER + "student\xa0e\u0301,why,0\n7,why,1\n'=1,why,2\n")
-    assert {who: points for (who, _), (points, _) in found.items()} == {B: 0, NUMBERED: 1, FORMULA: 2}
+    assert {who: points for (who, _), (points, _) in found.items()} == {
+        B: 0,
+        NUMBERED: 1,
+        FORMULA: 2,
+    }
 
 
 @pytest.mark.parametrize(

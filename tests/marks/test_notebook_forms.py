@@ -81,6 +81,7 @@ FORMS = {
     "jupyter": ("exercises.py", jupyter(OTHER, SAVE + WORK, "ls")),
     "jupyter, plain": ("ex1.py", jupyter(MAGIC, WORK, "pip install x", "display(1)")),
     "jupyter, markdown": ("exercises.py", jupyter(OTHER) + "\n\n" + commented(SAVE + WORK)),
+    "jupyter, raw": ("exercises.py", jupyter(INSTALL) + SAVE + WORK),
     "pasted": ("ex1.py", SAVE + WORK),
     "commands": ("ex1.ipynb", notebook("pip install numpy", "ls", WORK, "display(td(1))", "cd ..")),
     "prose as code": ("ex1.ipynb", notebook("My answer is below", WORK)),

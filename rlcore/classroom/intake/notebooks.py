@@ -37,9 +37,10 @@ _EXPORTED = re.compile(
     r"|get_ipython\(\)\.",
     re.MULTILINE,
 )
-# Jupyter's prompts, Colab's notes, and Colab's text cells if they open with a heading.
+# Jupyter's prompts, Colab's notes, a raw cell's start, and Colab's text cells under a heading.
 _BETWEEN_CELLS = re.compile(
-    r'^# In\[.*|^# Commented out IPython.*|^"""(?:#|.*\n\nAutomatically gen)(?s:.*?)"""$',
+    r"^# In\[.*|^# Commented out IPython.*|^(?=%%writefile )"
+    r'|^"""(?:#|.*\n\nAutomatically gen)(?s:.*?)"""$',
     re.MULTILINE,
 )
 _LITERAL = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
