@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from rich.console import Console, RenderableType
@@ -62,11 +62,15 @@ class Output:
             stream.flush()
 
 
-def as_segments(parts: Iterable[RenderableType], page: Page, end: str = "\n") -> list[Segment]:
-    """The parts, one under another."""
-    segments, ending = [], Segment(end)
+def as_lines(parts: Iterable[RenderableType], page: Page) -> Iterator[Line]:
+    """The parts, one under another: lines as they are, and other renderables as they fit."""
     for part in parts:
-        for line in [page.spell(part)] if isinstance(part, str | Line) else page.lines(part):
-            segments += line.segments
-            segments.append(ending)
+        yield from [page.spell(part)] if isinstance(part, (str, Line)) else page.lines(part)
+
+
+def as_segments(parts: Iterable[RenderableType], page: Page, end: str = "\n") -> list[Segment]:
+    segments, ending = [], Segment(end)
+    for line in as_lines(parts, page):
+        segments += line.segments
+        segments.append(ending)
     return segments

@@ -62,10 +62,10 @@ def publish(
             for block in compose(page):
                 print(*block, sep="\n", file=stream, flush=True)
         elif out is None and in_notebook():
-            from IPython.display import display
-
-            parts = chain.from_iterable(compose(page))
-            display(export.for_notebook(*parts, columns=page.columns), raw=True)
+            parts: list[RenderableType] = []
+            stack.callback(lambda: export.show(*parts, columns=page.columns))  # also on an error
+            for block in compose(page):
+                parts += block
         else:
             output = Output(stream, width)
             for block in compose(output.page):

@@ -1,15 +1,16 @@
 """Renderables as HTML or SVG that needs no other file, exported by rich. Both are pure ASCII."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from html import escape
+from importlib import import_module
 from itertools import chain, islice
 
 from rich.console import Console, RenderableType
 from rich.segment import Segments
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 
-from rlcore.display.console import as_segments
+from rlcore.display.console import as_lines, as_segments
 from rlcore.display.lines import Line, Page
 from rlcore.errors import InputError
 
@@ -66,8 +67,7 @@ def as_html(blocks: Iterable[Iterable[RenderableType]], page: Page, title: str) 
 
 def as_svg(parts: Iterable[RenderableType], page: Page, title: str) -> str:
     """A picture on white, as wide as its longest line."""
-    drawn = (page.lines(p) if not isinstance(p, str | Line) else [Line(p)] for p in parts)
-    lines = list(islice(chain.from_iterable(drawn), MOST_SVG_LINES + 1))
+    lines = list(islice(as_lines(parts, page), MOST_SVG_LINES + 1))
     if len(lines) > MOST_SVG_LINES:
         raise InputError(
             f"This is too long for a picture: it has over {MOST_SVG_LINES:,} lines. "
@@ -75,14 +75,14 @@ def as_svg(parts: Iterable[RenderableType], page: Page, title: str) -> str:
         )
     title = escape(title).replace("{", "{{").replace("}", "}}")
     template = _SVG.replace("FONTS", FONTS).replace("TITLE", title)
-    console = _recorded(lines, Page(max([1, *(line.width for line in lines)])))
+    console = _recorded(lines, Page(1 + max([0, *(line.width for line in lines)])))
     return _ascii(console.export_svg(theme=DEFAULT_TERMINAL_THEME, code_format=template)) + "\n"
 
 
 def for_notebook(*parts: RenderableType, columns: int = 100) -> dict[str, str]:
     """What a notebook shows for the parts, by media type. Of a long picture, the rest is folded."""
     page = Page(columns)
-    lines = [x for p in parts for x in ([Line(p)] if isinstance(p, str | Line) else page.lines(p))]
+    lines = list(as_lines(parts, page))
 
     def pre(shown: list[Line]) -> str:
         look = f"font-family: {FONTS}; line-height: 1.25; white-space: pre; overflow-x: auto"
@@ -93,6 +93,21 @@ def for_notebook(*parts: RenderableType, columns: int = 100) -> dict[str, str]:
         more = f'<summary style="cursor: pointer">{len(lines) - FOLD_AFTER:,} more lines</summary>'
         html += f"<details>{more}{pre(lines[FOLD_AFTER:])}</details>"
     return {"text/plain": "\n".join(map(str, lines)), "text/html": html}
+
+
+def show(*parts: RenderableType, columns: int = 100) -> Callable[[], None]:
+    """Show the parts in a notebook. Returns a function that erases them, while their cell runs."""
+    ipython = import_module("IPython")
+    cell = ipython.get_ipython().execution_count
+    shown = ipython.display.display(
+        for_notebook(*parts, columns=columns), raw=True, display_id=True
+    )
+
+    def erase() -> None:
+        if ipython.get_ipython().execution_count == cell:
+            shown.update({"text/plain": "", "text/html": ""}, raw=True)
+
+    return erase
 
 
 def _ascii(markup: str) -> str:

@@ -8,8 +8,8 @@ from typing import Any, TextIO, TypeAlias
 
 import attrs
 
-from rlcore.display import equations, text
-from rlcore.display.console import Output
+from rlcore.display import equations, export, text
+from rlcore.display.console import Output, in_notebook
 from rlcore.display.lines import Drawing, Line, Page, Piece, grid
 from rlcore.display.text import Names, count, number
 from rlcore.display.theme import as_bad, as_good, as_value, bold, muted
@@ -49,12 +49,16 @@ class Comparison(Pictured):
     #: What each estimator computed there.
     explanations: tuple[Explanation, Explanation] | None = attrs.field(default=None, repr=False)
     _report: Drawing = attrs.field(kw_only=True, repr=False, eq=False)
+    _erase: Callable[[], None] = attrs.field(
+        kw_only=True, repr=False, eq=False, default=lambda: None
+    )
 
     @property
     def agree(self) -> bool:
         return self.update is None
 
     def _picture(self) -> Drawing:
+        self._erase()  # so that as a cell's last line it is not seen twice
         return self._report
 
 
@@ -104,6 +108,8 @@ def compare(
 
 
 def _told(comparison: Comparison, out: TextIO | None) -> Comparison:
+    if out is None and in_notebook():
+        return attrs.evolve(comparison, erase=export.show(comparison))
     Output(out).write([comparison])
     return comparison
 
