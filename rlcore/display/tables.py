@@ -78,10 +78,11 @@ class TablePicture:
             return self._grid(self.env, page, rows)
         return self._columns(page, rows)
 
-    def _read(self, key: Key) -> float | None:
+    def read(self, key: Key) -> float | None:
+        """The entry's value, or None if it is not known."""
         try:
             return float(self.values[key])
-        except KeyError:  # exact values leave some states out
+        except KeyError:
             return None
 
     @cached_property
@@ -108,7 +109,9 @@ class TablePicture:
         if self.holds == "V":
             return read(state), []
         q = {action: read((state, action)) for action in self._actions(state)}
-        best = max((x for x in q.values() if x is not None), default=None)
+        if not q or None in q.values():  # the largest of some is not the largest
+            return None, []
+        best = max(q.values())
         return best, [action for action in q if q[action] == best]
 
     def _mark(self, state: State) -> str:
@@ -123,7 +126,7 @@ class TablePicture:
         across = around(column, (page.columns - margin) // size, env.width)
         down = around(row, max(1, rows - 1 - windy), env.height)
         floor = [(r, c) for r in down for c in across if env.tiles[r, c].kind == "floor"]
-        best = {cell: self._best(cell, self._read) for cell in floor}
+        best = {cell: self._best(cell, self.read) for cell in floor}
         shade = shading(x for x, _ in best.values() if x is not None)
         changed = set(map(self._state_of, self.updated))
 
@@ -200,12 +203,12 @@ class TablePicture:
         z *= bool(self.eligibility)
         if self.holds == "V":
             was = [_Row("was", self.before.get)] if self.before else []
-            own = _Row("V", self._read, lambda s: s in self.updated and not was)
+            own = _Row("V", self.read, lambda s: s in self.updated and not was)
             return [*was, own, *z, *exactly(self.truth_name)]
         name = Names(self.env).action
 
         def by_action(action: Action, exact: bool) -> _Row:
-            read = self.truth.get if exact else self._read
+            read = self.truth.get if exact else self.read
             return _Row(
                 f"{self.truth_name} " * exact + f"Q {name(action)}",
                 lambda s: read((s, action)) if action in self._actions(s) else None,
@@ -213,14 +216,15 @@ class TablePicture:
             )
 
         def greedy(state: State) -> str:
-            best = self._best(state, self._read)[1]
-            return "tie" if len(best) != 1 else str(Line(name(best[0])).clip(LONGEST_LABEL))
+            best = self._best(state, self.read)[1]
+            word = name(best[0]) if len(best) == 1 else "tie" if best else ""
+            return str(Line(word).clip(LONGEST_LABEL))
 
         actions = list(dict.fromkeys(a for state in states for a in self._actions(state)))
         summary = [*z, *exactly(f"{self.truth_name} max Q")]
         if len(actions) > MOST_ACTIONS or len(actions) + len(summary) + 2 > height:
             changed = {state for state, _ in self.updated}
-            best = _Row("max Q", lambda s: self._best(s, self._read)[0], changed.__contains__)
+            best = _Row("max Q", lambda s: self._best(s, self.read)[0], changed.__contains__)
             return [best, _Row("greedy", greedy), *summary]
         rows = [by_action(action, exact=False) for action in actions]
         if self.truth and 2 * len(actions) + len(z) + 2 <= height:

@@ -236,9 +236,3 @@ def _live_states(model: dict[State, Any]) -> tuple[State, ...]:
     ending = {arrival for _, arrival, _, terminated in rows if terminated}
     live = {arrival for _, arrival, _, terminated in rows if not terminated}
     return tuple(as_tuples(state) for state in model if state in live or state not in ending)
-
-
-def maker(name: str) -> Any:
-    from rlcore.environments import gym_loading
-
-    return gym_loading.maker(name)

@@ -1,157 +1,186 @@
-"""`trace --step`: going through a run by single keys."""
+"""`trace --step` in a terminal: going through a run by single keys, or letting it play."""
 
 from __future__ import annotations
 
-import gc
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from rlcore.display import text
-from rlcore.display.text import bold, muted
-from rlcore.environment import Action
+from rlcore.display.lines import Line
+from rlcore.display.theme import bold, muted
 from rlcore.errors import InputError
 from rlcore.learner import NStepLearner
-from rlcore.support.scripted import scripted
 from rlcore.tracing import narration
-from rlcore.tracing.following import Call, Moment, follow
+from rlcore.tracing.following import Moment
 from rlcore.tracing.selection import find_state, typed_form
-from rlcore.tracing.stepping.history import History
-from rlcore.tracing.stepping.screen import Screen
-from rlcore.tracing.stepping.terminal import Terminal, full_screen, require_terminal
+from rlcore.tracing.stepping.history import History, OutOfReach
+from rlcore.tracing.stepping.screen import SPEEDS, Screen
+from rlcore.tracing.stepping.terminal import Terminal
 
-FOOTER = "n next  p previous  u update  f flush  e episode  g go to state  ? help  q quit"
+FOOTER = "n next  p previous  r play  u update  e episode  j jump  ? help  q quit"
 HELP = {
     "n  →  space": "next step; in the flush, next update",
     "p  ←": "previous step, with the table as it was then",
+    "r  +  -": "play or pause; faster; slower",
     "u  U": "next or previous update",
     "c  C": "next or previous update that changes a value",
-    "f  F": "next or previous flush",
+    "f  F": "next or previous flush: the updates left at an episode's end",
     "e  E": "next or previous start of an episode",
+    "j": "jump to an episode that you type",
     "g": "run until a state that you type is updated",
     "t": "on a grid, swap the table and the exact values",
-    "Esc": "stop a long run",
-    "q": "quit",
+    "Esc  q": "stop a long run; quit",
     "": "",
-    "●  ○": "the agent, and the states of its window",
-    "*": "the value that was just updated",
-    "↑ ↓ ← →  +": "on a grid, the greedy action, or a tie between some",
+    "●  ○  *": "the agent; its path; a value that this update moved",
+    "↑ ↓ ← →": "on a grid, the greedy action; none where several tie",
+    "colours": "blue above 0, orange below; purple is an eligibility trace",
     "τ  t  T": "the time updated, the latest step, and the episode's end",
 }
-ENDLESS = 10**9  # episodes
-#: Every moment is kept, so one key runs no further than this.
-FARTHEST = 250_000
+FRAMES = 25  # a second, at most
+DIFFERED = "Run again, it went differently: a part has state or randomness of its own."
 
-Test = Callable[[Moment[Call]], bool]
-
-
-def step_through(
-    learner: NStepLearner,
-    episodes: int | None = None,
-    *,
-    actions: str | Sequence[Action] | None = None,
-) -> None:
-    """Show the run full screen until q is pressed. With no `episodes`, it has no end."""
-    require_terminal()
-    screen = Screen(learner)
-    with scripted(learner, actions) as checked:
-        history = History(learner, checked(follow(learner, episodes or ENDLESS, lambda call: call)))
-        history.reaches(0)
-        with full_screen() as terminal:
-            Stepper(learner, history, screen, terminal).run()
+Test = Callable[[Moment], bool]
 
 
 class Stepper:
-    """A place in a history, and the keys that move it."""
+    """The keys that move through a history."""
 
     def __init__(
         self, learner: NStepLearner, history: History, screen: Screen, terminal: Terminal
     ) -> None:
         self._learner, self._history = learner, history
         self._screen, self._terminal = screen, terminal
-        self._index, self._message = 0, ""
+        self._message, self._speed, self._playing = "", 1, False
+        self._shown: list[Line] = []
+        self._drawn_at, self._stopped = time.monotonic(), False
+        history.interrupted = self._interrupted
 
-    def run(self) -> None:
+    def run(self, episode: int) -> None:
+        """Open at that episode, and obey keys until q."""
+        self._history.go_to((episode, 0))
         while True:
-            self._draw(bold(self._message) if self._message else muted(FOOTER))
-            self._message = ""
-            gc.freeze()  # or the collector goes through the whole history, and a key has to wait
-            key = self._terminal.key()
-            if key in ("q", "Q", "\x04"):
+            speed, began = SPEEDS[self._speed], time.monotonic()
+            stride = math.ceil(speed / FRAMES)
+            self._draw(self._footer())
+            due = began + stride / speed if self._playing else math.inf
+            key = self._terminal.key(due - time.monotonic())
+            if key in ("q", "Q", "end"):
                 return
-            self._obey(key)
+            self._message, self._stopped, self._drawn_at = "", False, time.monotonic()
+            try:
+                if key:
+                    self._obey(key)
+                elif self._playing:
+                    self._play(stride)
+            except OutOfReach as error:
+                self._message = str(error)
 
-    def _draw(self, footer: str) -> None:
+    def _footer(self) -> Line:
+        if self._history.differed:
+            self._history.differed = False
+            return bold(DIFFERED)
+        if self._stopped or self._message:
+            return bold("Stopped before getting there." if self._stopped else self._message)
+        if self._playing:
+            pace = text.count(SPEEDS[self._speed], "step")
+            return bold(f"Playing, up to {pace} a second.") + muted("  r pause  + faster  - slower")
+        return muted(FOOTER)
+
+    def _draw(self, footer: Line) -> None:
         page, rows = self._terminal.size()
-        lines = self._screen.lines(self._history, self._index, page, rows - 1)
-        self._terminal.draw([*lines, footer])
+        self._shown = self._screen.lines(self._history, page, rows - 1)
+        self._terminal.draw([*self._shown, footer])
+
+    def _interrupted(self, episode: int) -> bool:
+        """On a long way: say how far it has got, and whether a key has stopped it."""
+        if not self._stopped and time.monotonic() > self._drawn_at + 0.1:
+            self._terminal.draw([*self._shown, bold(f"In episode {episode}. Press Esc to stop.")])
+            self._drawn_at, self._stopped = time.monotonic(), self._terminal.interrupted()
+        return self._stopped
+
+    def _play(self, stride: int) -> None:
+        if not all(self._history.forward() for _ in range(stride)):
+            self._playing, self._message = False, "That is the end of this run."
 
     def _obey(self, key: str) -> None:
-        n = self._learner.n
+        n, history = self._learner.n, self._history
         jumps: dict[str, Test] = {
             "u": lambda m: m.update is not None,
-            "c": lambda m: m.update is not None and m.update.new != m.update.old,
+            "c": lambda m: any(old != new for old, new in m.changes.values()),
             "f": lambda m: m.in_flush and m.tau == max(0, m.step.t + 2 - n),
             "e": lambda m: m.step.t == 0 and not m.in_flush,
         }
-        if key in ("n", "right", " ", "enter"):
-            self._seek(lambda moment: True, +1)
+        was_playing, self._playing = self._playing, False
+        if key in ("+", "=", "-"):
+            self._speed = max(0, min(len(SPEEDS) - 1, self._speed + (-1 if key == "-" else 1)))
+            self._playing = True
+        elif key == "r" or (was_playing and key in (" ", "escape")):
+            self._playing = not was_playing
+        elif key in ("n", "right", " ", "enter"):
+            self._seek(lambda moment: True, history.forward)
         elif key in ("p", "left", "backspace"):
-            self._seek(lambda moment: True, -1)
+            self._seek(lambda moment: True, history.back)
         elif key in ("f", "F") and n == 1:
             self._message = "With n = 1 no update has to wait, so there is no flush."
         elif key.lower() in jumps:
-            self._seek(jumps[key.lower()], +1 if key.islower() else -1)
+            self._seek(jumps[key.lower()], history.forward if key.islower() else history.back)
+        elif key == "j":
+            self._jump()
         elif key == "g":
             self._go_to_state()
         elif key == "t":
-            self._screen.shows_truth = not self._screen.shows_truth
+            self._screen.shows_truth, self._playing = not self._screen.shows_truth, was_playing
             self._message = "" if self._screen.truth else "The exact values are not known here."
         elif key in ("?", "h"):
             self._help()
-        elif key not in ("", "escape"):
+        elif key != "escape":
             self._message = "That key does nothing. Press ? for help, or q to quit."
 
-    def _seek(self, wanted: Test, direction: int) -> None:
-        """Move to the nearest moment in that direction that is wanted."""
-        history, index, shown = self._history, self._index + direction, time.monotonic()
-        while history.reaches(index):
-            if wanted(history.moments[index]):
-                self._index = index
+    def _seek(self, wanted: Test, move: Callable[[], bool]) -> None:
+        """Move until a moment is wanted. If none is, come back."""
+        history, start = self._history, self._history.scene.place
+        while move():
+            if wanted(history.scene.moment) or self._interrupted(history.scene.place[0]):
                 return
-            if time.monotonic() > shown + 0.1:
-                if self._terminal.interrupted() or index - self._index > FARTHEST:
-                    self._index, self._message = index, "Stopped before getting there."
-                    return
-                page, rows = self._terminal.size()
-                lines = self._screen.lines(history, index, page, rows - 1)
-                self._terminal.draw([*lines, bold("Running. Press Esc to stop.")])
-                shown = time.monotonic()
-            index += direction
-        self._message = f"There is none {'later' if direction > 0 else 'earlier'} in this run."
+        history.go_to(start)
+        self._message = (
+            f"There is none {'later' if move == history.forward else 'earlier'} in this run."
+        )
+
+    def _jump(self) -> None:
+        if typed := self._ask("Jump to this episode"):
+            if not (typed.isdecimal() and len(typed) < 10):
+                raise OutOfReach(f"An episode is a number from 0, such as 300, and not {typed!r}.")
+            self._history.go_to((int(typed), 0))
 
     def _go_to_state(self) -> None:
+        if typed := self._ask("Run until this state is updated"):
+            try:
+                state = find_state(self._learner.env, typed)
+            except InputError as error:
+                raise OutOfReach(str(error)) from None
+            self._seek(
+                lambda m: bool(m.update) and typed_form(m.steps[m.tau].state) == state,
+                self._history.forward,
+            )
+
+    def _ask(self, question: str) -> str:
+        """What is typed before Enter. Esc gives ""."""
         typed = ""
         while True:
-            self._draw(f"Run until this state is updated (Enter, or Esc): {bold(typed)}█")
+            self._draw(Line(f"{question} (Enter, or Esc): ", bold(typed), "█"))
             key = self._terminal.key()
-            if key in ("escape", "\x04") or (key == "enter" and not typed):
-                return
-            if key == "enter":
-                break
+            if key in ("enter", "escape", "end"):
+                return typed.strip() if key == "enter" else ""
             if key == "backspace":
                 typed = typed[:-1]
             elif len(key) == 1:
-                typed += text.printable(key)
-        try:
-            state = find_state(self._learner.env, typed)
-        except InputError as error:
-            self._message = str(error)
-            return
-        self._seek(lambda m: bool(m.update) and typed_form(m.steps[m.tau].state) == state, +1)
+                typed += key
 
     def _help(self) -> None:
         page, _ = self._terminal.size()
-        keys = [f"  {bold(text.pad(page.spell(key), 14))}{what}" for key, what in HELP.items()]
+        keys = ["  " + bold(page.spell(key).pad(14)) + what for key, what in HELP.items()]
         heading = narration.heading(self._learner, page)
-        self._terminal.draw([*heading, "", *keys, "", muted("Press any key to go back.")])
+        self._terminal.draw([*heading, Line(), *keys, Line(), muted("Press any key to go back.")])
         self._terminal.key()

@@ -8,24 +8,24 @@ from itertools import zip_longest
 import attrs
 
 from rlcore import exact
-from rlcore.display import text
 from rlcore.display.cells import around
+from rlcore.display.lines import Line, Page, joined
 from rlcore.display.tables import TablePicture
-from rlcore.display.text import Page, as_window, bold, label, muted, number, pad
+from rlcore.display.text import Names, count, number
+from rlcore.display.theme import as_window, bold, muted, rule
 from rlcore.environments.grid import GridWorld
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.events import Step
 from rlcore.experiments import runs
-from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.tracing import narration
-from rlcore.tracing.following import Call, Moment
-from rlcore.tracing.stepping.history import History
-from rlcore.tracing.timeline import timeline
+from rlcore.tracing.following import Moment
+from rlcore.tracing.stepping.history import History, Scene
 from rlcore.value_table import Key
 
+SPEEDS = (1, 3, 10, 30, 100, 1000)  # at which a run can play, in steps a second
 MOST_SOLVED = 20_000  # states; a larger world is shown without its exact values
-LONGEST_TRAIL = 200
+LONGEST_TRAIL = 2_000
 
 
 def exact_values(learner: NStepLearner) -> tuple[str, Mapping[Key, float]]:
@@ -45,112 +45,118 @@ def exact_values(learner: NStepLearner) -> tuple[str, Mapping[Key, float]]:
 
 
 class Screen:
-    """Draws the moments of one learner's run."""
+    """Draws the scenes of one learner's run."""
 
     def __init__(self, learner: NStepLearner) -> None:
-        self._learner, self._holds = learner, learner.values.holds
-        self._title = " ".join(narration.title(learner))
+        self._learner, self._holds, self._names = learner, learner.values.holds, Names(learner.env)
+        self.title = joined(" ", narration.title(learner))
         self.truth_name, self.truth = exact_values(learner)
         #: Whether a grid shows the exact values in place of the table.
         self.shows_truth = False
 
-    def lines(self, history: History, index: int, page: Page, rows: int) -> list[str]:
+    def lines(self, history: History, page: Page, rows: int) -> list[Line]:
         """Exactly `rows` lines. The picture keeps its place while the text below it changes."""
-        moment, explanation = history.moments[index], history.explanation(index)
-        printed = history.printed.get(index, "").strip().splitlines()[-1:]
-        printed = [muted(f"printed  {text.printable(line)}") for line in printed]
         usual = 10 + (self._holds == "Q") + 2 * (not self._learner.on_policy)
+        usual = max(usual, min(rows // 2, 20))
         for most in (12, 8, 6, 4):
-            story = self._story(moment, explanation, page, most) + printed
-            if len(story) <= max(usual + 1, rows // 2 - 1):
+            story = self._story(history.scene, page, most)
+            if len(story) <= usual + 1:
                 break
         room = max(0, rows - 1 - max(usual, len(story)))
-        picture = self._picture(moment, history, index, page, room)[:room]
-        gap = [""] * (len(picture) < room)
-        lines = [self._title, *gap, *picture]
-        lines += [""] * (len(lines) + max(usual, len(story)) < rows) + story
-        return (lines + [""] * rows)[:rows]
+        picture = self._picture(history, page, room)[:room]
+        gap = [Line()] * (len(picture) < room)
+        lines = [self.title, *gap, *picture]
+        lines += [Line()] * (len(lines) + max(usual, len(story)) < rows) + story
+        return (lines + [Line()] * rows)[:rows]
 
-    def _story(
-        self, moment: Moment[Call], explanation: Explanation | None, page: Page, most: int
-    ) -> list[str]:
-        learner, body, step = self._learner, narration.body(page), moment.step
+    def _story(self, scene: Scene, page: Page, most: int) -> list[Line]:
+        moment, step = scene.moment, scene.moment.step
         title = f"Episode {step.episode}" + (f". {narration.flush(moment)}" * moment.in_flush)
-        lines = [page.rule(title, "─"), *narration.move(step, page)]
-        lines += narration.in_margin("", timeline(moment, learner.n, self._holds, body), page)
-        if moment.update and explanation:
-            working = narration.working(moment.update, explanation, learner, body, most)
-            lines += narration.in_margin(as_window(f"τ = {moment.tau}"), working, page)
-        else:
-            why = narration.waiting(moment, learner.n, self._holds)
-            lines += narration.in_margin("", body.wrap(why, muted), page)
-        waiting = range(moment.tau + bool(moment.update), step.t + 1)
-        entries = [
-            narration.entry_of(moment.steps[k], self._holds) for k in waiting[: page.columns]
-        ]
-        pending = f"{len(waiting)}: {', '.join(entries)}" if waiting else "none"
-        return lines + narration.in_margin(muted("pending"), [pending], page)
+        lines = [rule(title, page, "─"), *narration.move(step, page, self._names)]
+        lines += narration.story(moment, self._learner, page, most)
+        if moment.learning:
+            lines += narration.in_margin(muted("pending"), [self._pending(moment, page)], page)
+        if scene.printed:
+            lines += narration.in_margin(muted("printed"), [Line(scene.printed)], page)
+        return lines
 
-    def _picture(
-        self, moment: Moment[Call], history: History, index: int, page: Page, rows: int
-    ) -> list[str]:
-        env, step, update = self._learner.env, moment.step, moment.update
-        first = max(moment.tau, step.t - LONGEST_TRAIL)
-        trail = [then.state for then in moment.steps[first : step.t + 1]]
-        agent = [] if step.terminated and not isinstance(env, GridWorld) else [step.next_state]
+    def _pending(self, moment: Moment, page: Page) -> Line:
+        times = range(moment.tau + bool(moment.update), moment.step.t + 1)
+        keys = [self._key(moment.steps[k]) for k in times[: page.columns // 4]]
+        entries = ", ".join(self._names.entry(self._holds, key) for key in keys)
+        words = f"{count(len(times), 'update')}, of {entries}" if times else "no updates"
+        return page.spell(words).clip(narration.body(page).columns)
+
+    def _key(self, step: Step) -> Key:
+        return (step.state, step.action) if self._holds == "Q" else step.state
+
+    def _picture(self, history: History, page: Page, rows: int) -> list[Line]:
+        env, moment = self._learner.env, history.scene.moment
+        step, on_grid = moment.step, isinstance(env, GridWorld)
+        path = moment.steps[max(0, step.t - LONGEST_TRAIL) : step.t + 1]
+        trail = [then.state for then in path if on_grid or then.t >= moment.tau]
+        visit = moment.steps[moment.tau] if moment.update else step
+        agent = [] if step.terminated and not on_grid else [step.next_state]
+        moved = {key for key, (old, new) in moment.changes.items() if new != old}
         table = TablePicture(
             env=env,
-            values=history.table_after(index),
-            focus=[moment.steps[moment.tau].state, *agent, *trail],
-            updated=[update.key] if update else [],
+            values=history,
+            holds=self._holds,
+            focus=[visit.state, *agent, *reversed(trail)],
+            updated=moved | ({moment.update.key} if moment.update else set()),
             truth=self.truth,
             truth_name=self.truth_name,
+            eligibility=moment.eligibility,
             agent=step.next_state,
             trail=set(trail),
         )
-        if isinstance(env, GridWorld):
-            return self._grids(table, moment.steps[moment.tau], page, rows)
+        if on_grid:
+            return self._grids(table, visit, page, rows)
         if isinstance(env, RandomWalk):
             below = table.lines(page, rows - 2)
-            return _walk(env, step.next_state, trail, page) + [""] * (len(below) + 3 < rows) + below
-        drawn = env.picture(step.next_state)
-        if not drawn:
-            return table.lines(page, rows)
-        world = [page.spell(text.printable(line.expandtabs())) for line in drawn.splitlines()]
-        size = max(map(text.width, world), default=0) + 3
-        if len(world) == 1 or size > page.columns // 2:
+            return _walk(env, table, page) + [Line()] * (len(below) + 3 < rows) + below
+        world = [page.spell(row.expandtabs()) for row in (history.scene.world or "").splitlines()]
+        size = max([0, *(line.width + 3 for line in world)])
+        if len(world) <= 1 or size > page.columns // 2:
             world = world[: max(1, rows - 3)]
             return world + table.lines(page, rows - len(world))
-        beside = zip_longest(world, table.lines(page.narrowed(size), rows), fillvalue="")
-        return [pad(left, size) + right for left, right in beside]
+        beside = zip_longest(world, table.lines(page.narrowed(size), rows), fillvalue=Line())
+        return [left.pad(size) + right for left, right in beside]
 
-    def _grids(self, table: TablePicture, visit: Step, page: Page, rows: int) -> list[str]:
-        """The grid; the exact values on another, if there is room; and the visit's cell in full."""
-        cell, action = visit.state, visit.action
-        keys = (
-            {a: (cell, a) for a in table.env.actions(cell)} if self._holds == "Q" else {"V": cell}
-        )
-        caption = f"{label(cell)}: "
-        caption += ", ".join(f"{name} {number(table.values[key])}" for name, key in keys.items())
-        name = action if self._holds == "Q" else "V"
-        if keys[name] in self.truth:
-            caption += muted(f"   {self.truth_name} {name} {number(self.truth[keys[name]])}")
-        if not self.truth:
-            return [*table.lines(page, rows - 1), caption]
-        truth = attrs.evolve(table, values=self.truth, updated=())
-        if self.shows_truth:
-            return [*truth.lines(page, rows - 1), bold(f"These are the {self.truth_name} values.")]
-        lines = [*table.lines(page, rows - 1), caption]
-        if 2 * len(lines) <= rows:
-            lines += [*truth.lines(page, rows), muted(f"The {self.truth_name} values")]
+    def _grids(self, table: TablePicture, visit: Step, page: Page, rows: int) -> list[Line]:
+        """The grid, the visit's cell in full, and the exact values if there is room."""
+        what = "V" if self._holds == "V" else "max Q and greedy action"
+        heading = f"The {self.truth_name} {what}"
+        truth = attrs.evolve(table, values=self.truth, updated=(), eligibility={})
+        if self.truth and self.shows_truth:
+            return [bold(heading), *truth.lines(page, rows - 1)]
+        lines = [*table.lines(page, rows - 1), self._caption(table, visit, page)]
+        if len(lines) < rows:
+            lines.insert(0, muted(f"The learned {what}"))
+        if self.truth and 2 * len(lines) - 1 <= rows:
+            lines += [muted(heading), *truth.lines(page, rows)]
         return lines
 
+    def _caption(self, table: TablePicture, visit: Step, page: Page) -> Line:
+        state, key = visit.state, self._key(visit)
+        entry, actions = self._names.entry(self._holds, key), self._learner.env.actions(state)
+        keys = {entry: key} if self._holds == "V" else {str(a): (state, a) for a in actions}
+        known = {name: table.read(key) for name, key in keys.items()}
+        words = ", ".join(f"{name} = {number(x)}" for name, x in known.items() if x is not None)
+        if self._holds == "Q" and words:
+            words = f"Q in {self._names.state(state)}: {words}"
+        if key in self.truth:
+            exactly = muted(f"   {self.truth_name} {entry} = {number(self.truth[key])}")
+            if page.spell(words + exactly).width <= page.columns:
+                return words + exactly
+        return Line(words)
 
-def _walk(env: RandomWalk, agent: int, trail: list[int], page: Page) -> list[str]:
+
+def _walk(env: RandomWalk, table: TablePicture, page: Page) -> list[Line]:
     """The walk as a line, and under it the agent and the states of its window."""
     size = len(str(env.size + 1)) + 1 + 4 * (env.size < 10)
-    states = around(agent, page.columns // size, env.size + 2)
-    names = ["█" if s in (0, env.size + 1) else str(s) for s in states]
-    line = "".join(muted("─" * (size - len(name))) + name for name in names)
-    marks = ["●" if s == agent else as_window("○") if s in trail else "" for s in states]
-    return [line.replace("─", " ", size - len(names[0])), "".join(pad(m, size, ">") for m in marks)]
+    states = around(table.agent, page.columns // size, env.size + 2)
+    names = ["■" if s in (0, env.size + 1) else Names(env).state(s) for s in states]
+    line = [muted("─" * (size - len(name))) + name for name in names[1:]]
+    marks = ["●" if s == table.agent else as_window("○" * (s in table.trail)) for s in states]
+    return [Line(names[0].rjust(size), *line), Line(*[Line(m).pad(size, ">") for m in marks])]

@@ -1,4 +1,4 @@
-"""The whole screen and single keys, on Windows as elsewhere, and the terminal put back after."""
+"""Rich's live screen and single keys, on Windows as elsewhere, and the terminal put back after."""
 
 from __future__ import annotations
 
@@ -7,20 +7,20 @@ import contextlib
 import os
 import queue
 import re
-import shutil
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 
-import click
-from click.termui import raw_terminal
+from rich.live import Live
+from rich.segment import Segments
 
-from rlcore.display.output import NARROWEST, Output
-from rlcore.display.text import Page, clip
+from rlcore.display.console import NARROWEST, as_segments, console
+from rlcore.display.lines import Line, Page
 from rlcore.errors import InputError
 
-_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[0m\x1b[?25h\x1b[?1049l"  # second screen, cursor
+POLL = 0.02  # seconds
 _KEY = re.compile(r"\x1b\[[\d;]*[A-Z~]|\x1bO.|.", re.DOTALL)
 _NAMES = {
     **dict.fromkeys(["\x1b[C", "\x1bOC", "\xe0M", "\x00M"], "right"),
@@ -28,37 +28,76 @@ _NAMES = {
     **dict.fromkeys(["\r", "\n"], "enter"),
     **dict.fromkeys(["\x7f", "\x08"], "backspace"),
     "\x1b": "escape",
+    "\x04": "end",
 }
+
+if sys.platform == "win32":
+    import msvcrt
+
+    @contextlib.contextmanager
+    def _single_keys() -> Iterator[None]:
+        os.system("")  # which makes an older console understand ANSI codes
+        yield
+
+    def _read() -> list[str]:
+        # getwch changes the console's input mode for as long as it waits, so it must never wait.
+        if not msvcrt.kbhit():
+            time.sleep(POLL)
+            return []
+        key = msvcrt.getwch()
+        return [key + msvcrt.getwch() if key in "\x00\xe0" and msvcrt.kbhit() else key]
+
+else:
+    import select
+    import termios
+    import tty
+
+    @contextlib.contextmanager
+    def _single_keys() -> Iterator[None]:
+        before = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setraw(sys.stdin, termios.TCSADRAIN)
+            raw = termios.tcgetattr(sys.stdin)
+            raw[tty.OFLAG] = before[tty.OFLAG]  # a new line still returns to the left
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, raw)
+            yield
+        finally:
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+
+    def _read() -> list[str]:
+        if not select.select([sys.stdin], [], [], POLL)[0]:
+            return []
+        typed = os.read(sys.stdin.fileno(), 1024)
+        return _KEY.findall(typed.decode(errors="replace")) or ["\x04"]
 
 
 class Terminal:
     """What `full_screen` gives."""
 
-    def __init__(self) -> None:
-        self._stream, self._output = sys.stdout, Output()
+    def __init__(self, live: Live) -> None:
+        self._live = live
         self._keys: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._typed_ahead: list[str] = []
 
     def size(self) -> tuple[Page, int]:
         """The page, and how many rows it has."""
-        columns, rows = shutil.get_terminal_size()
-        return Page(max(NARROWEST, columns), self._output.page.encoding), rows
+        columns, rows = self._live.console.size
+        return Page(max(NARROWEST, columns), self._live.console.encoding), rows
 
-    def draw(self, lines: list[str]) -> None:
-        columns, rows = shutil.get_terminal_size()
-        fitted = [clip(self._output.page.spell(line), columns) for line in lines[:rows]]
-        screen = self._output.render([f"\x1b[2K{line}" for line in fitted], end="\r\n")
-        below = "\r\n\x1b[J" if len(fitted) < rows else ""
-        self._stream.write("\x1b[H" + screen.removesuffix("\r\n") + below)
-        self._stream.flush()
+    def draw(self, lines: Sequence[Line]) -> None:
+        page, _ = self.size()
+        fitted = [page.spell(line).clip(page.columns) for line in lines]
+        self._live.update(Segments(as_segments(fitted, page)), refresh=True)
 
-    def key(self) -> str:
-        """Wait for a key. If the window is resized first, the result is ""."""
-        size = self.size()
-        while not self._typed_ahead and self.size() == size:
+    def key(self, seconds: float = float("inf")) -> str:
+        """Wait for a key. If the time runs out or the window is resized first, the result is ""."""
+        size, deadline = self.size(), time.monotonic() + seconds
+        while not self._typed_ahead:
             with contextlib.suppress(queue.Empty):
-                return self._keys.get(timeout=0.1)
-        return self._typed_ahead.pop(0) if self._typed_ahead else ""
+                return self._keys.get(timeout=max(0, min(0.1, deadline - time.monotonic())))
+            if self.size() != size or time.monotonic() >= deadline:
+                return ""
+        return self._typed_ahead.pop(0)
 
     def interrupted(self) -> bool:
         """Whether Esc or q has been pressed. Keys other than Esc wait for their turn."""
@@ -67,48 +106,48 @@ class Terminal:
         if "escape" in self._typed_ahead:
             self._typed_ahead.remove("escape")
             return True
-        return "q" in self._typed_ahead
+        return "q" in self._typed_ahead or "end" in self._typed_ahead
 
-    def listen(self, descriptor: int) -> None:
-        """Read keys for ever, in a thread, so that Ctrl-C also stops an estimator that hangs."""
-        with contextlib.suppress(OSError, EOFError):
-            while keys := self._read(descriptor):
-                for key in keys:
+    def listen(self, done: threading.Event) -> None:
+        """Read keys in a thread, so that Ctrl-C also stops an estimator that hangs."""
+        keys: list[str] = []
+        with contextlib.suppress(OSError):
+            while not done.is_set() and "\x04" not in keys:
+                for key in (keys := _read()):
                     if key == "\x03":
                         _thread.interrupt_main()
                     else:
                         self._keys.put(_NAMES.get(key, key))
-        self._keys.put("\x04")
-
-    def _read(self, descriptor: int) -> list[str]:
-        # Except on Windows, click.getchar would drop keys that come while the screen is drawn.
-        if sys.platform != "win32":
-            return _KEY.findall(os.read(descriptor, 1024).decode(errors="replace"))
-        try:
-            return [click.getchar()]
-        except KeyboardInterrupt:
-            return ["\x03"]
+        self._keys.put("end")
 
 
 def require_terminal() -> None:
+    """Refuse to wait for keys that cannot come."""
+    # A notebook's `!command` runs on a pseudo-terminal, with these two set by its kernel.
+    if (os.environ.get("TERM"), os.environ.get("GIT_PAGER")) == ("xterm-color", "cat"):
+        raise InputError(
+            "--step cannot read keys in a notebook's cell. Call trace(learner, step=True) there, "
+            "or add --out run.html for a page that plays."
+        )
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         raise InputError(
             "--step needs a terminal, to read single keys and redraw the screen, but its input or "
-            "output is not one. Leave out --step for the printed trace."
+            "output is not one. Leave out --step for the printed trace, or add --out run.html "
+            "for a page that plays."
         )
 
 
 @contextlib.contextmanager
 def full_screen() -> Iterator[Terminal]:
     """The terminal, which is left as it was found however the block ends."""
-    terminal, stream = Terminal(), sys.stdout
-    on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        with raw_terminal() as descriptor:
-            stream.write(_ENTER)
-            threading.Thread(target=terminal.listen, args=[descriptor], daemon=True).start()
-            yield terminal
-    finally:
-        stream.write(_LEAVE)
-        stream.flush()
-        signal.signal(signal.SIGTERM, on_terminate)
+    with contextlib.ExitStack() as stack:
+        on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, on_terminate)
+        stack.enter_context(_single_keys())
+        live = Live(console=console(), screen=True, auto_refresh=False)
+        terminal, done = Terminal(stack.enter_context(live)), threading.Event()
+        listener = threading.Thread(target=terminal.listen, args=[done], daemon=True)
+        listener.start()
+        stack.callback(listener.join, 1)
+        stack.callback(done.set)
+        yield terminal

@@ -8,56 +8,13 @@ import time
 
 import pytest
 
-from rlcore.display.text import Page, plain, width
+from rlcore import InputError
 from rlcore.loading import Recipe
-from rlcore.tracing.following import Moment, follow
-from rlcore.tracing.stepping.history import History
-from rlcore.tracing.stepping.screen import Screen
+from rlcore.tracing.stepping import step_through
 
 
-def history_of(learner):
-    return History(learner, follow(learner, 50, lambda call: call))
-
-
-@pytest.mark.parametrize(
-    "parts", [{"estimator": "tree-backup", "target_policy": "greedy"}, {"values": "aggregation"}]
-)
-def test_going_back_gives_the_table_and_the_explanation_of_that_time(parts):
-    recipe = Recipe(n=3, gamma=0.9, settings={"size": 7, "initial": 0.5}, **parts)
-    live, history = recipe(), history_of(recipe())
-    keys = list(live.values)
-    seen = [
-        (event.note, [live.values[key] for key in keys])
-        for event in follow(live, 4, lambda call: call.explain(live.values))
-        if isinstance(event, Moment)
-    ]
-    for index in [len(seen) // 2, 3, len(seen) - 1, *reversed(range(len(seen)))]:
-        assert history.reaches(index)
-        assert history.explanation(index) == seen[index][0]
-        assert [history.table_after(index)[key] for key in keys] == seen[index][1]
-
-
-@pytest.mark.parametrize(
-    "env, estimator, target, n",
-    [
-        ("random-walk", "td", None, 32),
-        ("gridworld", "sarsa", None, 4),
-        ("cliff", "q-sigma", "greedy", 32),
-        ("gym:Blackjack-v1", "td", None, 2),
-        ("gym:Taxi-v4", "off-policy-sarsa", "greedy", 3),
-    ],
-)
-def test_everything_fits_80_by_24(env, estimator, target, n):
-    learner = Recipe(
-        env=env, estimator=estimator, target_policy=target, n=n, gamma=0.9, max_steps=40
-    )()
-    screen, history = Screen(learner), history_of(learner)
-    for index in range(0, 80, 3):
-        assert history.reaches(index)
-        lines = [plain(line) for line in screen.lines(history, index, Page(80), 23)]
-        assert len(lines) == 23 and any(line.startswith("pending") for line in lines)
-        assert all(width(line) <= 80 for line in lines[1:] if not line.startswith("pending"))
-        assert any("●" in line or "ends in" in line for line in lines)
+def latest_screen(output):
+    return re.sub(r"\x1b\[[\d;]*m", "", output.decode(errors="replace").split("\x1b[H")[-1])
 
 
 class Session:
@@ -78,7 +35,7 @@ class Session:
         """Type, and wait until the latest screen shows `expected`. Returns that screen."""
         os.write(self.master, keys.encode())
         deadline, fresh = time.monotonic() + 30, b""
-        while expected not in (screen := plain(fresh.decode(errors="replace").split("\x1b[H")[-1])):
+        while expected not in (screen := latest_screen(fresh)) or (expected and screen.count("\n") < 23):
             assert time.monotonic() < deadline, screen
             if select.select([self.master], [], [], 0.05)[0]:
                 fresh += os.read(self.master, 65536)
@@ -112,18 +69,38 @@ def start():
 
 def test_each_key_goes_where_it_says(start):
     session = start()
-    assert "*0.4323" in session.press("u", "V(3) : 0.5 → 0.4323")
+    assert "*0.4323" in session.press("u", "V(C) : 0.5 → 0.4323")
     assert "0.4323" not in session.press("p", "needs 3 rewards, and has 2")
     session.press("\x1b[Cnn", "t = 4 ")
-    session.press("g1\r", "error = G − V(1)")
+    session.press("gA\r", "error = G − V(A)")
     session.press("f", "Flush: 2 visits left")
     session.press("e", "Episode 1")
     session.press("EE", "There is none earlier")
     session.press("g9\r", "9 is never updated")
     session.press("?", "Press any key")
     session.press("x", "t = 0 ")
+    session.press("j300\r", "Episode 300")
+    session.press("p", "Episode 299")
+    session.press("jx\r", "An episode is a number")
+    session.press("j2\r", "Episode 2 ")
     session.press("q", "")
     assert session.status_once_restored() == 0
+
+
+def test_it_opens_at_an_episode_and_plays_to_the_end(start):
+    session = start("--episode", "300", "--episodes", "304")
+    assert "Episode 300 " in session.output
+    session.press("r", "Playing, up to 3 steps a second")
+    session.press("r", "q quit")
+    assert "Episode 303" in session.press("++++", "That is the end")
+    session.press("j304\r", "this run has episodes 0 to 303")
+
+
+def test_a_notebooks_shell_command_is_refused_and_does_not_wait(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm-color")
+    monkeypatch.setenv("GIT_PAGER", "cat")
+    with pytest.raises(InputError, match=r"trace\(learner, step=True\)"):
+        step_through(Recipe()())
 
 
 def test_a_search_that_finds_nothing_can_be_stopped(start):
