@@ -135,7 +135,8 @@ def test_everything_fits_80_by_24(parts):
         lines = screen.lines(history, Page(80), 23)
         assert len(lines) == 23 and all(line.width <= 80 for line in lines[1:])
         shown = "\n".join(map(str, lines))
-        assert "\npending" in shown and ("●" in shown or "ends in" in shown)
+        assert ("\npending" if learner.n > 1 else "z = ") in shown
+        assert "●" in shown or "ends in" in shown
 
 
 def test_each_grid_comes_after_its_heading_and_numbers_say_what_they_are():
@@ -146,6 +147,6 @@ def test_each_grid_comes_after_its_heading_and_numbers_say_what_they_are():
     assert lines[2] == "The learned max Q and greedy action"
     assert lines[6].startswith("2 ○0 ○0 ●0 0") and lines[7].startswith("3 *0 ░")
     assert lines[8].startswith("Q in (3,0): up = −1.5, down = 0")
-    assert lines[8].endswith("optimal Q((3,0), up) = −13")
-    assert lines[9] == "The optimal max Q and greedy action" and "−13↑" in lines[14]
+    assert lines[9] == "optimal Q((3,0), up) = −13"
+    assert lines[10] == "The optimal max Q and greedy action" and "−13↑" in lines[15]
     assert "pending 2 updates, of Q((2,0), right), Q((2,1), right)" in lines

@@ -35,7 +35,9 @@ class Session:
         """Type, and wait until the latest screen shows `expected`. Returns that screen."""
         os.write(self.master, keys.encode())
         deadline, fresh = time.monotonic() + 30, b""
-        while expected not in (screen := latest_screen(fresh)) or (expected and screen.count("\n") < 23):
+        while expected not in (screen := latest_screen(fresh)) or (
+            expected and screen.count("\n") < 23
+        ):
             assert time.monotonic() < deadline, screen
             if select.select([self.master], [], [], 0.05)[0]:
                 fresh += os.read(self.master, 65536)
@@ -89,7 +91,7 @@ def test_each_key_goes_where_it_says(start):
 
 def test_it_opens_at_an_episode_and_plays_to_the_end(start):
     session = start("--episode", "300", "--episodes", "304")
-    assert "Episode 300 " in session.output
+    assert "Episode 300 " in session.press("p", "Episode 299") + session.press("n", "t = 0 ")
     session.press("r", "Playing, up to 3 steps a second")
     session.press("r", "q quit")
     assert "Episode 303" in session.press("++++", "That is the end")

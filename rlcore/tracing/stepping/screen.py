@@ -72,9 +72,12 @@ class Screen:
     def _story(self, scene: Scene, page: Page, most: int) -> list[Line]:
         moment, step = scene.moment, scene.moment.step
         title = f"Episode {step.episode}" + (f". {narration.flush(moment)}" * moment.in_flush)
-        lines = [rule(title, page, "─"), *narration.move(step, page, self._names)]
+        lines = [
+            rule(page.spell(title).clip(page.columns - 6), page, "─"),
+            *narration.move(step, page, self._names),
+        ]
         lines += narration.story(moment, self._learner, page, most)
-        if moment.learning:
+        if moment.learning and self._learner.n > 1:
             lines += narration.in_margin(muted("pending"), [self._pending(moment, page)], page)
         if scene.printed:
             lines += narration.in_margin(muted("printed"), [Line(scene.printed)], page)
@@ -102,7 +105,7 @@ class Screen:
             env=env,
             values=history,
             holds=self._holds,
-            focus=[visit.state, *agent, *reversed(trail)],
+            focus=[visit.state, *agent, *(then.state for then in reversed(path[-50:]))],
             updated=moved | ({moment.update.key} if moment.update else set()),
             truth=self.truth,
             truth_name=self.truth_name,
@@ -130,14 +133,14 @@ class Screen:
         truth = attrs.evolve(table, values=self.truth, updated=(), eligibility={})
         if self.truth and self.shows_truth:
             return [bold(heading), *truth.lines(page, rows - 1)]
-        lines = [*table.lines(page, rows - 1), self._caption(table, visit, page)]
+        lines = [*table.lines(page, rows), *self._caption(table, visit)]
         if len(lines) < rows:
             lines.insert(0, muted(f"The learned {what}"))
         if self.truth and 2 * len(lines) - 1 <= rows:
             lines += [muted(heading), *truth.lines(page, rows)]
         return lines
 
-    def _caption(self, table: TablePicture, visit: Step, page: Page) -> Line:
+    def _caption(self, table: TablePicture, visit: Step) -> list[Line]:
         state, key = visit.state, self._key(visit)
         entry, actions = self._names.entry(self._holds, key), self._learner.env.actions(state)
         keys = {entry: key} if self._holds == "V" else {str(a): (state, a) for a in actions}
@@ -145,11 +148,10 @@ class Screen:
         words = ", ".join(f"{name} = {number(x)}" for name, x in known.items() if x is not None)
         if self._holds == "Q" and words:
             words = f"Q in {self._names.state(state)}: {words}"
+        pieces: list[Line] = [Line(words)]
         if key in self.truth:
-            exactly = muted(f"   {self.truth_name} {entry} = {number(self.truth[key])}")
-            if page.spell(words + exactly).width <= page.columns:
-                return words + exactly
-        return Line(words)
+            pieces.append(muted(f"{self.truth_name} {entry} = {number(self.truth[key])}"))
+        return [joined("   ", pieces)] if self._holds == "V" else pieces
 
 
 def _walk(env: RandomWalk, table: TablePicture, page: Page) -> list[Line]:
