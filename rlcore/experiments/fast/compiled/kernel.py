@@ -1,0 +1,203 @@
+"""The learner's loop, restated for numba over a tabulated world."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numpy import uint64
+
+from rlcore.experiments.fast.compiled.generator import OPTIONS, compiled, draw, seed, uniform
+from rlcore.experiments.fast.compiled.layout import (
+    ASKING,
+    DIVERGED,
+    FAILED,
+    FINISHED,
+    PAUSED,
+    Chooser,
+    Ground,
+    Plan,
+    Table,
+)
+from rlcore.experiments.fast.compiled.machine import at, estimate
+from rlcore.experiments.fast.compiled.parts import learn_by_traces, rank, row_of
+from rlcore.experiments.fast.compiled.program import ALPHA, CHANGES, GAMMA, TARGET, WEIGHT, Code
+from rlcore.experiments.fast.moves import GOES_ON, TERMINATED, TRUNCATED
+from rlcore.experiments.fast.world import Array
+from rlcore.support.loop_errors import FLUSH_LIMIT
+
+#: The kernel returns after about this many steps' work, so that Python can notice Ctrl-C.
+FUEL = 2_000_000
+Parts = tuple[Ground, Table, Chooser, Chooser, Code]
+#: The clock; the latest moments; the run's generator; and the one that the world draws from.
+Memory = tuple[Array, Array, Array, Array]
+
+
+@compiled
+def _episode(plan: Plan, parts: Parts, memory: Memory, fuel: int) -> tuple[int, int]:
+    """Carry on with the episode. Gives why it stopped, and the fuel that is left."""
+    (ground, table, b, pi, code), (clocks, ring, rng, world_rng) = parts, memory
+    clock, registers, status = clocks[0], code.registers, FINISHED
+    t, tau, ending, total_reward = clock.t, clock.tau, clock.ending, clock.total_reward
+    visit = uint64(at(ring, t).visit)
+    while status == FINISHED:
+        if fuel < 0:
+            status = PAUSED
+        elif t - tau == plan.n or (ending != GOES_ON and tau < t):  # An update is due.
+            terminated = ending == TERMINATED
+            shape = 2 * (t - tau) + terminated
+            target, weight, guard = estimate(code, shape, ground, table, pi, ring, tau)
+            updated = at(ring, tau).visit
+            cell = table.cell[updated]
+            old = table.values[cell]
+            if clock.answered:
+                target, weight, clock.answered = registers[TARGET], registers[WEIGHT], False
+            elif not math.isfinite(weight * (target - old)):
+                status, clock.failed_guard = ASKING, guard
+                break
+            if not table.trace:
+                new = table.values[cell] = old + registers[ALPHA] * weight * (target - old)
+                status = FINISHED if math.isfinite(new) else DIVERGED
+                if len(table.best):
+                    rank(ground, table, uint64(updated >> ground.shift))
+            elif weight == 1:
+                gamma, following = registers[GAMMA], at(ring, t)
+                status = learn_by_traces(
+                    ground, table, clock, registers, gamma, cell, target, following, terminated
+                )
+                fuel -= clock.traced
+            else:
+                status = FAILED
+            registers[CHANGES] += 1
+            fuel -= t - tau
+            tau += 1
+        elif ending != GOES_ON:
+            break
+        else:  # Take A_t, and draw A_t+1.
+            outcome = _outcome(ground, visit, world_rng)
+            t, ending, state = t + 1, outcome.ending + 0, outcome.state
+            total_reward += outcome.reward
+            if t == clock.limit and ending == GOES_ON:
+                ending = TRUNCATED
+                if plan.must_end and t == plan.max_steps < ground.time_limit:
+                    status = FAILED
+            now, visit = at(ring, t), uint64(state << ground.shift)
+            if ending != TERMINATED:
+                row = row_of(ground, table, b, registers, state)
+                slot = _choose(ground, b, row, uniform(rng))
+                now.b, visit = b.p[row + slot], visit + slot
+                if not now.b > 0 or (plan.off_policy and not _covered(parts, state, row)):
+                    status = FAILED
+            now.visit, now.reward = visit, outcome.reward
+            if t - tau > FLUSH_LIMIT:
+                status = FAILED
+    clock.t, clock.tau, clock.ending, clock.total_reward = t, tau, ending, total_reward
+    return status, fuel
+
+
+@compiled
+def _outcome(ground: Ground, visit: Any, rng: Array) -> Any:
+    outcome = ground.outcomes[visit]
+    if outcome.more:
+        u, low, left = uniform(rng), uint64(outcome.first), uint64(outcome.more) + uint64(1)
+        while left > 1:
+            half = left >> uint64(1)
+            low += half * uint64(u >= ground.outcomes[low + half - uint64(1)].edge)
+            left -= half
+        outcome = ground.outcomes[low]
+    return outcome
+
+
+@compiled
+def _choose(ground: Ground, policy: Chooser, row: Any, u: float) -> Any:
+    passed = uint64(0)
+    for i in range((1 << ground.shift) - 1):
+        passed += uint64(u >= policy.edges[row + uint64(i)])
+    return uint64(policy.picks[row + passed])
+
+
+@compiled
+def _covered(parts: Parts, state: int, row: Any) -> bool:
+    """Whether b, whose row is given, may take every action that π may."""
+    ground, table, b, pi, code = parts
+    target = row_of(ground, table, pi, code.registers, state)
+    covered = True
+    for i in range(ground.counts[state]):
+        p = pi.p[target + uint64(i)]
+        covered &= (p == 0) | (p > 0) & (b.p[row + uint64(i)] > 0)
+    return covered
+
+
+@compiled
+def _begin(plan: Plan, parts: Parts, memory: Memory) -> bool:
+    """Begin an episode, and first its run if need be. False if a scheduled value is refused."""
+    (ground, table, _, _, code), (clocks, ring, rng, world_rng) = parts, memory
+    clock = clocks[0]
+    if clock.episode == 0:
+        seed(rng, plan.seeds[clock.run, 0], plan.seeds[clock.run, 1])
+        for cell in range(len(table.values)):
+            table.values[cell] = plan.initial[cell]
+        for state in range(len(table.best)):
+            rank(ground, table, state)
+    if ground.own_generator:
+        seed(world_rng, draw(rng) >> uint64(1), uint64(0))  # rng.integers(2**63)
+    for i in range(clock.traced):
+        table.z[table.traced[i]] = 0.0
+    clock.traced, clock.explored, clock.last_tail = 0, False, 0.0
+    # S_0 is the outcome of a step at time −1, which pays nothing.
+    clock.t, clock.tau, clock.ending, clock.total_reward = -1, 0, GOES_ON, 0.0
+    clock.limit = min(plan.max_steps, ground.time_limit, plan.budget - clock.steps)
+    clock.playing = True
+    at(ring, -1).visit = ground.start
+    code.registers[CHANGES] += 1
+    settings = plan.schedule[min(clock.episode, len(plan.schedule) - 1)]
+    for i in range(len(plan.dials)):
+        code.registers[plan.dials[i]] = settings[i]
+        if math.isnan(settings[i]):
+            return False
+    return True
+
+
+@compiled
+def _end(plan: Plan, table: Table, clock: Any, rng: Array) -> None:
+    """Score the episode, and go on to the next run if it was the last."""
+    run, episode, squares = clock.run, clock.episode, 0.0
+    for i in range(len(plan.truth)):
+        error = table.values[plan.scored[i]] - plan.truth[i]
+        squares += error * error
+    plan.scores[0, run, episode], plan.scores[1, run, episode] = clock.total_reward, clock.t
+    plan.scores[2, run, episode] = math.sqrt(squares / len(plan.truth))
+    clock.playing, clock.episode, clock.steps = False, episode + 1, clock.steps + clock.t
+    plan.ends[0, run], plan.ends[1, run], plan.ends[3, run] = clock.episode, rng[4], clock.steps
+    if clock.episode == plan.scores.shape[2] or clock.steps == plan.budget:
+        stopped = clock.steps == plan.budget and clock.t < plan.max_steps
+        plan.ends[2, run] = stopped and clock.ending != TERMINATED
+        for cell in range(len(table.values) if run < len(plan.tables) else 0):
+            plan.tables[run, cell] = table.values[cell]
+        clock.run, clock.episode, clock.steps = run + 1, 0, 0
+
+
+def _kernel(version: int) -> Callable[[Plan, Parts, Memory], int]:
+    """numba's cache notices changes to this file only, and to what its function closes over."""
+
+    def advance(plan: Plan, parts: Parts, memory: Memory) -> int:
+        """Carry on with the plan's runs, and give why it stopped."""
+        clock, fuel = memory[0][0], FUEL + 0 * version
+        while clock.run < len(plan.seeds):
+            if not clock.playing and not _begin(plan, parts, memory):
+                return FAILED
+            status, fuel = _episode(plan, parts, memory, fuel - len(plan.truth))
+            if status != FINISHED:
+                return status
+            _end(plan, parts[1], clock, memory[2])
+        return FINISHED
+
+    return numba.njit(cache=True, nogil=True, **OPTIONS)(advance)
+
+
+_SOURCES = sorted(Path(__file__).parent.parent.rglob("*.py"))
+advance = _kernel(zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES)))

@@ -1,0 +1,90 @@
+"""The arrays that the kernel works on."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.experiments.fast.world import Array
+
+FIXED, GREEDY, SOFTMAX = range(3)
+NO_TRACES, ACCUMULATING, REPLACING, DUTCH = range(4)
+#: Why the kernel has returned.
+FINISHED, PAUSED, ASKING, FAILED, DIVERGED = range(5)
+#: Where a run stands, so that the kernel can return at any update and carry on later.
+CLOCK = np.dtype(
+    [
+        *((name, "i8") for name in ("run", "episode", "steps", "t", "tau", "ending", "limit")),
+        ("playing", "i8"),  # whether an episode is under way
+        ("failed_guard", "i8"),  # the last one, in the formula that the kernel is asking about
+        ("answered", "i8"),  # whether the registers TARGET and WEIGHT hold Python's answer
+        ("traced", "i8"),  # how many cells have a trace
+        ("explored", "i8"),
+        ("last_tail", "f8"),
+        ("total_reward", "f8"),
+    ]
+)
+#: What is kept of time t: the visit, b(A_t|S_t), and R_t.
+MOMENT = np.dtype([("reward", "f8"), ("b", "f8"), ("visit", "u4")], align=True)
+
+
+class Ground(NamedTuple):
+    """The world: see `World` and `Moves`."""
+
+    shift: int
+    start: int
+    outcomes: Array
+    counts: Array  # of each state's actions
+    slots: Array
+    facts: Array
+    own_generator: bool
+    time_limit: int
+
+
+class Chooser(NamedTuple):
+    """A policy, as rows laid out like those of `Chances`. A state's row is `rows[state]`.
+
+    A row holds while its stamp equals the register `watched`, and is otherwise filled in again.
+    ε-greedy has a row for each set of best actions, so that it hardly ever has to be.
+    """
+
+    kind: int
+    dial: int  # the register of ε, or of the temperature
+    watched: int
+    rows: Array
+    stamps: Array
+    p: Array
+    edges: Array
+    picks: Array
+
+
+class Table(NamedTuple):
+    cell: Array
+    values: Array
+    #: For each state, a bit for each of its best actions, under a leading 1. Empty if not needed.
+    best: Array
+    trace: int
+    cuts: bool
+    z: Array
+    traced: Array  # the cells whose z is not 0
+
+
+class Plan(NamedTuple):
+    """Some runs at one n and α, and the arrays for their results."""
+
+    n: int
+    max_steps: int
+    must_end: bool  # whether that is only STEP_LIMIT, and to reach it is an error
+    budget: int
+    off_policy: bool
+    seeds: Array
+    initial: Array
+    #: `schedule[episode, i]` is for the register `dials[i]`. NaN is a value that would be refused.
+    dials: Array
+    schedule: Array
+    scored: Array  # the cells that `truth` is for
+    truth: Array
+    scores: Array  # return, length and error × run × episode
+    ends: Array  # episodes, draws, whether the budget cut it short, and steps × run
+    tables: Array  # run × cell, for as many runs as it has rows

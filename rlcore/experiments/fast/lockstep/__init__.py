@@ -1,0 +1,1 @@
+"""The accelerator that needs only numpy, for sweeps under fixed policies."""
