@@ -10,6 +10,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import attrs
@@ -219,3 +220,29 @@ def grid(rows: Iterable[Sequence[Piece]], align: str = ">", gap: int = 2) -> Ren
     for row in cells:
         table.add_row(*row)
     return table
+
+
+def banded(rows: Iterable[Sequence[Piece]], labels: int = 1, together: int = 1) -> Drawing:
+    """A `grid`, whose columns that do not fit follow below, beside the first `labels` again.
+
+    The others stay `together` in groups of so many.
+
+    >>> print(Page(columns=13).plain(banded([["n", "1", "2", "4"], ["rms", "0.4", "0.3", "0.2"]])))
+      n    1    2
+    rms  0.4  0.3
+    <BLANKLINE>
+      n    4
+    rms  0.2
+    """
+    columns = list(zip_longest(*rows, fillvalue=""))
+
+    def draw(page: Page) -> Iterator[RenderableType]:
+        sizes = [2 + max(page.spell(cell).width for cell in column) for column in columns]
+        room, start = page.columns + 2 - sum(sizes[:labels]), labels
+        for stop in range(labels + together, len(columns) + together, together):
+            if stop >= len(columns) or sum(sizes[start : stop + together]) > room:
+                yield from [""] * (start > labels)
+                yield grid(zip(*columns[:labels], *columns[start:stop], strict=True))
+                start = stop
+
+    return Drawing(draw)

@@ -25,7 +25,7 @@ from rlcore.value_table import moved
 Diagnose: TypeAlias = Callable[..., Sequence[Any]]
 
 RECENT = 8  # steps that a question shows, unless its window needs more
-ADVICE = "Answer like 0.25, 1/4 or 1+0.5*2. Type ? for help, Enter alone to skip, q to quit."
+ADVICE = "Answer like 0.25, 1/4 or 1+0.5*2. Type ? for help, Enter to skip, q to quit."
 TYPING = "Type a number, to two decimals or more, or a sum with + - * / ^ and brackets."
 
 
@@ -59,13 +59,15 @@ class Quiz:
         moment, page, env = question.moment, self._page, self._learner.env
         step = moment.step
         first = max(0, min(moment.tau - 1, step.t + 1 - RECENT))
-        yield from [*episode_lines(moment, first, self._names, page), ""]
+        yield from episode_lines(moment, first, self._names, page)
+        yield ""
         yield from value_lines(question, question.states(first), env, page)
         yield from policy_lines([question], self._names, page)
         now = f"The agent has just taken step t = {step.t}."
         if moment.in_flush:
             now = f"The episode has had {count(moment.tau, 'update')} so far."
-        yield from ["", *page.wrap(f"{now} An update is due.")]
+        yield ""
+        yield from page.wrap(f"{now} An update is due.")
 
     def _say(self, *sentences: Piece) -> None:
         lines = [line for one in sentences for line in self._page.narrowed(2).wrap(one)]

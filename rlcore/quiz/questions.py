@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from rlcore import loading
-from rlcore.display.lines import Line, Page, Piece, grid
+from rlcore.display.lines import Line, Page, Piece, banded
 from rlcore.display.text import Names, number
 from rlcore.display.theme import as_reward, as_value, muted
 from rlcore.environment import Action, Environment, State
@@ -145,10 +145,7 @@ def episode_lines(moment: Moment, first: int, names: Names, page: Page) -> list[
         "action": [names.action(action) for action in [*(step.action for step in steps), *drawn]],
         "then reward": [as_reward(number(step.reward, DIGITS)) for step in steps],
     }
-    size = max(page.spell(cell).width for row in rows.values() for cell in row) + 2
-    across, lines = max(1, (page.columns - 11) // size), []
-    for start in range(0, len(steps) + 1, across):
-        lines += page.lines(grid([muted(x), *rows[x][start : start + across]] for x in rows))
+    lines = page.lines(banded([muted(name), *row] for name, row in rows.items()))
     if last.terminated:
         lines += page.wrap(f"The episode ends at time {last.t + 1}, in a terminal state.")
     elif last.truncated:

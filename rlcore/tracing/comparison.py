@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TextIO, TypeAlias
 
 import attrs
@@ -87,11 +88,11 @@ def compare(
         raise InputError(f"compare has no setting {setting!r}. {suggest(setting, SETTINGS)}")
     referees = _referees(first, second, learner, settings)
     rival, runner = referees[0].rival, referees[0].learner
-    where = "on a walk made to expose mistakes"
+    where = ["on a walk made to expose mistakes"]
     if learner is not None:
-        where = f"on {narration.name(runner.env)}: {narration.settings(runner)}"
+        where = [f"on {narration.name(runner.env)}:", narration.settings(runner)]
     labels = [narration.name(rival), narration.name(runner.estimator)]
-    title = Line(bold(labels[0]), " beside ", bold(labels[1]), " ", where)
+    title = Drawing(partial(Page.flow, pieces=[bold(labels[0]), "beside", bold(labels[1]), *where]))
     labels = labels if labels[0] != labels[1] else ["first", "second"]
 
     agreed, met = 0, set[str]()
@@ -203,7 +204,7 @@ class _Referee:
 
 
 def _difference(
-    title: Line, agreed: int, moment: Moment, referee: _Referee, labels: Sequence[str]
+    title: Drawing, agreed: int, moment: Moment, referee: _Referee, labels: Sequence[str]
 ) -> Drawing:
     """The window, the two formulas, what stands in them, and what each does to the entry."""
     learner, update, pair = referee.learner, moment.update, referee.explanations
@@ -217,7 +218,7 @@ def _difference(
     digits = text.digits_to_tell(results[0] or 0.0, update.new)
 
     def draw(page: Page) -> Iterator[Piece]:
-        yield from [title, "", as_bad(f"They differ {after}:")]
+        yield from [*page.lines(title), Line(), as_bad(f"They differ {after}:")]
         yield from page.flow([where, policy, narration.settings(learner)])
         body = page.narrowed(2)
         lines: list[Piece] = ["", *narration.timeline(moment, learner, body), ""]
@@ -253,10 +254,10 @@ def _cases(moment: Moment, learner: NStepLearner) -> Iterator[str]:
     return (case for case, yes in zip(CASES, (*tried, off_policy), strict=True) if yes)
 
 
-def _agreement(title: Line, agreed: int, met: Collection[str]) -> Drawing:
+def _agreement(title: Drawing, agreed: int, met: Collection[str]) -> Drawing:
     """What agreeing does and does not show."""
-    lines = [title, Line(), as_good(f"They agree on all {count(agreed, 'update')}.")]
+    lines = [Line(), as_good(f"They agree on all {count(agreed, 'update')}.")]
     for heading, wanted in (("Tried:", True), ("Not tried:", False)):
         if cases := [case for case in CASES if (case in met) == wanted]:
             lines.append(muted(f"{heading} {', '.join(cases)}."))
-    return Drawing(lambda page: lines)
+    return Drawing(lambda page: [title, *lines])

@@ -8,7 +8,7 @@ from typing import TextIO
 from rich.console import RenderableType
 
 from rlcore.display.console import Output
-from rlcore.display.lines import Piece, grid, joined
+from rlcore.display.lines import Piece, banded, joined
 from rlcore.display.text import Names, count, number
 from rlcore.display.theme import as_good, bold, muted, rule
 from rlcore.environment import Action
@@ -54,7 +54,7 @@ def compare_n(
             runs.append(_episode(learner, reader, tally, actions, runs[0] if runs else ()))
             tables += ["", rule(f"The table with {label}", page, "─"), *tally.lines(page)]
         heading = f"Episode {runs[0][0].episode}: {count(len(runs[0]), 'step')}"
-        output.write(["", rule(heading, page), "", *_abreast(runs, labels, leader), *tables])
+        output.write(["", rule(heading, page), "", _abreast(runs, labels, leader), *tables])
 
 
 def _episode(
@@ -87,7 +87,7 @@ def _episode(
 
 def _abreast(
     runs: Sequence[Sequence[Update]], labels: Sequence[str], leader: NStepLearner
-) -> list[RenderableType]:
+) -> RenderableType:
     """A row for each visit: for each n, the step after which it is updated, and how."""
 
     def cells(update: Update) -> list[Piece]:
@@ -105,4 +105,4 @@ def _abreast(
             rows.append([str(tau), entry, *(cell for update in updates for cell in cells(update))])
         elif tau == FIRST_ROWS:
             rows.append([muted("⋯"), muted(f"{length - FIRST_ROWS - LAST_ROWS:,} more")])
-    return [grid(rows)]
+    return banded(rows, labels=2, together=4)

@@ -85,7 +85,7 @@ def _reads_alike(learner: NStepLearner, keys: Sequence[Key]) -> bool:
     """Whether two copies of the table give the same values, when read in opposite orders."""
     if type(learner.values) is StateAggregation or len(keys) < 2:
         return len(keys) > 1
-    readings, shared = [], Outside([learner.values], [learner.env])
+    readings, shared = [], Outside([learner.values])
     for order in (keys, keys[::-1]):
         try:
             with contextlib.redirect_stdout(io.StringIO()):

@@ -31,6 +31,7 @@ class QLearning(rlcore.ReturnEstimator):
         ("td td --actions rrr", 0, "They agree on all 3 updates."),
         ("-n 1,4", 0, "n = 1 beside n = 4"),
         ("td td -n 1,inf", 0, "The table with n = ∞"),
+        ("td -n 1,2,4,8,16,32 --env random-walk", 0, "│  n = 32"),
         ("td", 2, "Name two estimators"),
         ("td sarsa", 2, "learns Q"),
         ("td sarsa -n 1,2", 2, "learn the same"),
