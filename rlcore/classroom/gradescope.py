@@ -13,23 +13,28 @@ import attrs
 
 from rlcore.classroom.handout.installation import TEMPLATES, build_wheel
 from rlcore.classroom.handout.requirements import REQUIREMENTS, requirements_file
-from rlcore.classroom.intake.answers import Answer, Problem, find_answers
-from rlcore.classroom.intake.platforms import Label, Student
-from rlcore.classroom.intake.recognition import Handout
+from rlcore.classroom.intake.answers import Answer, Problem, Work, read_work
+from rlcore.classroom.intake.platforms import Student, Tag
+from rlcore.classroom.intake.recognition import Starters, is_called
 from rlcore.classroom.intake.submissions import Upload
 from rlcore.classroom.marks.records import judged
 from rlcore.classroom.sandbox.canary import NETWORK, breaches
 from rlcore.errors import RLCoreError, RunError
+from rlcore.grading.course import questions
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course
+from rlcore.grading.course.given import read_archive
+from rlcore.grading.course.source import read_text
 from rlcore.grading.judge import grade
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result, gradescope
+from rlcore.grading.supplied import differs
 from rlcore.support.saving import save, zipped
 
 #: What Gradescope gives a submission, unless it is told otherwise.
 MINUTES, CPUS = 10, 0.5
 
+_GIVEN = "given.zip"
 _UNFINISHED = "Grading ended before it reached this exercise. Tell your instructor."
 
 
@@ -50,7 +55,37 @@ def autograder_zip(course: Course, exercises: Sequence[Exercise]) -> bytes:
     for exercise in exercises:
         files[f"exercises/{exercise.stem}.json"] = exercise.to_json().encode()
         files[f"exercises/{exercise.stem}.py"] = course.stub(exercise.stem).encode()
+    files[_GIVEN] = zipped(course.given)
+    files |= {question.path: question.text.encode() for question in course.questions}
     return zipped(files)
+
+
+def _unpacked(source: Path) -> tuple[list[Exercise], Starters]:
+    """What `autograder_zip` packed."""
+    given = read_archive(source / _GIVEN)
+    records = sorted(source.glob("exercises/*.json"))
+    exercises = [attrs.evolve(Exercise.from_json(read_text(x)), given=given) for x in records]
+    stubs = {path.stem: path.with_suffix(".py").read_bytes() for path in records}
+    written = sorted(source.glob(f"{questions.FOLDER}/*.md"))
+    asked = [questions.Question.from_text(path.stem, read_text(path)) for path in written]
+    return exercises, Starters(stubs, given, asked)
+
+
+def _notes(exercises: Sequence[Exercise], starters: Starters, work: Work) -> list[str]:
+    """What a student should know besides the results of the checks."""
+    notes = [differs(name) for name in work.altered]
+    if hidden := sum(exercise.hidden_points for exercise in exercises):
+        notes.append(f"Hidden checks are still to come. Their points add up to {hidden:g}.")
+    for question in starters.questions:
+        found = any(
+            is_called(path, question.file) and (data is None or not starters.is_blank(data))
+            for path, data in work.others.items()
+        )
+        notes.append(
+            f"A person will mark {question.stem}, out of {question.points:g}. "
+            + (f"Your {question.file} is here." if found else f"Your {question.file} is missing.")
+        )
+    return notes
 
 
 def main(root: Path) -> None:
@@ -60,11 +95,9 @@ def main(root: Path) -> None:
     (root / "results").mkdir(exist_ok=True)
     for path in filter(Path.exists, [*private, root / "submission_metadata.json"]):
         path.chmod(path.stat().st_mode & 0o700)
-    records = sorted((root / "source" / "exercises").glob("*.json"))
-    exercises = [Exercise.from_json(path.read_text(encoding="utf-8")) for path in records]
-    starters = {path.stem: path.with_suffix(".py").read_bytes() for path in records}
-    upload = Upload(Label(Student("")), root / "submission")
-    answers = find_answers([upload], Handout(starters), starters)
+    exercises, starters = _unpacked(root / "source")
+    upload = Upload(Tag(Student("")), root / "submission")
+    work = read_work([upload], starters, [exercise.stem for exercise in exercises])
     runner = Runner(confine="rlcore.classroom.sandbox.unprivileged:confine")
 
     def ungraded(exercise: Exercise, why: str) -> Result:
@@ -73,15 +106,13 @@ def main(root: Path) -> None:
         return attrs.evolve(missing, checks=checks)
 
     results = {exercise.stem: ungraded(exercise, _UNFINISHED) for exercise in exercises}
-    hidden = sum(exercise.hidden_points for exercise in exercises)
 
     def report(problem: str = "") -> None:
-        to_come = f"Hidden checks are still to come. Their points add up to {hidden:g}."
         data = gradescope(results.values())
-        data["output"] = problem or (to_come if hidden else "")
+        data["output"] = problem or "\n".join(_notes(exercises, starters, work))
         data["execution_time"] = round(time.monotonic() - started)
         data["stdout_visibility"] = "hidden"
-        save(root / "results" / "results.json", json.dumps(data, allow_nan=False).encode())
+        save(root / "results" / "results.json", json.dumps(data, allow_nan=False), overwrite=True)
 
     report()
     try:
@@ -91,9 +122,9 @@ def main(root: Path) -> None:
             raise RunError(f"A submission could {', '.join(found)}.")
         with runner:
             for exercise in exercises:
-                answer = answers[exercise.stem]
+                answer = work.answers[exercise.stem]
                 outcome = (
-                    judged(exercise, answer.source, runner)
+                    judged(exercise, answer, runner, locate=True)
                     if isinstance(answer, Answer)
                     else answer
                 )

@@ -76,7 +76,12 @@ class Examination:
 
     def behaviour(self) -> float:
         """The fingerprint of all the trials, to compare with those of the known mistakes."""
-        return fingerprint([t.check.telling(t.actual, t.sample.expected) for t in self.trials])
+        return fingerprint(
+            [
+                t.sample.expected if t.right else t.check.telling(t.actual, t.sample.expected)
+                for t in self.trials
+            ]
+        )
 
     def try_listed(self) -> None:
         """Run the visible checks' samples. Raises Stopped if the answer cannot be examined."""
@@ -233,7 +238,7 @@ class Examination:
                 )
                 return
             assert self._session is not None
-            right = check.accepts(actual, sample.expected)
+            right = check.accepts(actual, sample.expected, sample.case)
             self.trials.append(
                 Trial(check, sample, label, actual, self._session.printed[-2], right)
             )
@@ -250,7 +255,10 @@ class Examination:
 
         def rights(samples: Sequence[Sample]) -> list[bool]:
             replies = results([sample.case for sample in samples])
-            return [check.accepts(r, s.expected) for r, s in zip(replies, samples, strict=True)]
+            return [
+                check.accepts(reply, sample.expected, sample.case, fresh=True)
+                for reply, sample in zip(replies, samples, strict=True)
+            ]
 
         spares = self._spares(check)
         marks = map(fingerprint, results([case for case, _ in spares]))

@@ -2,9 +2,11 @@
 
 import dataclasses
 import math
+import struct
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from decimal import Decimal
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -84,18 +86,36 @@ def agree(actual: Plain | Raised, expected: Plain, tolerance: float = 0.0) -> bo
     >>> agree({"G": [0.1 + 0.2]}, {"G": [0.3]}), agree(0.301, 0.3), agree(10**9 + 1, 10**9)
     (True, False, False)
     """
+    return _match(actual, expected, lambda x, y: _close(x, y, TOLERANCE, TOLERANCE + tolerance))
+
+
+def _close(actual: float, expected: float, relative: float, absolute: float) -> bool:
+    whole = type(expected) is type(actual) is int
+    return math.isclose(actual, expected, rel_tol=0 if whole else relative, abs_tol=absolute)
+
+
+def _match(actual: Plain | Raised, expected: Plain, close: Callable[[Any, Any], bool]) -> bool:
     if isinstance(expected, int | float) and isinstance(actual, int | float):
-        relative = 0.0 if type(expected) is type(actual) is int else TOLERANCE
-        return math.isclose(actual, expected, rel_tol=relative, abs_tol=TOLERANCE + tolerance)
+        return close(actual, expected)
     if isinstance(expected, list) and isinstance(actual, list):
-        return len(actual) == len(expected) and all(
-            agree(x, y, tolerance) for x, y in zip(actual, expected, strict=True)
-        )
+        return len(actual) == len(expected) and all(map(_match, actual, expected, repeat(close)))
     if isinstance(expected, dict) and isinstance(actual, dict):
         return actual.keys() == expected.keys() and all(
-            agree(actual[key], expected[key], tolerance) for key in expected
+            _match(actual[key], expected[key], close) for key in expected
         )
     return bool(actual == expected)
+
+
+def _is_single(x: float) -> bool:
+    """Whether single precision holds `x` exactly, as it does all that was worked out in it."""
+    return abs(x) < 1e38 and struct.unpack("f", struct.pack("f", x))[0] == x
+
+
+def _largest(item: Any) -> float:
+    """The size of the largest float in a case."""
+    if isinstance(item, dict | list | tuple):
+        return max(map(_largest, item.values() if isinstance(item, dict) else item), default=0.0)
+    return abs(item) if isinstance(item, float) and math.isfinite(item) else 0.0
 
 
 @attrs.frozen(kw_only=True)
@@ -110,10 +130,31 @@ class Standard:
         """Whether all right answers give the same result, but for rounding errors."""
         return not self.tolerance and self.at_least is None
 
-    def accepts(self, actual: Plain | Raised, expected: Plain) -> bool:
+    def accepts(
+        self, actual: Plain | Raised, expected: Plain, case: Any = None, fresh: bool = False
+    ) -> bool:
+        """Whether a result is right, though it may have been worked out in single precision.
+
+        Where terms cancel, the rounding error goes with the size of the `case`'s numbers, not the
+        result's. A `fresh` case may cancel as badly as the seed likes, so it gets more room. That
+        lets no slip through that the listed cases show.
+
+        >>> Standard().accepts(0.50002, 0.5), Standard().accepts(0.50002, 0.5, {"V": [600.0]})
+        (False, True)
+        """
         if self.at_least is not None:
             return isinstance(actual, int | float) and self.at_least <= actual < math.inf
-        return agree(actual, expected, self.tolerance or 0.0)
+        if agree(actual, expected, self.tolerance or 0.0):
+            return True
+        relative = TOLERANCE * (500 if fresh else 10)
+        absolute = TOLERANCE * min(max(_largest(case), 1), 100)
+
+        def close(x: float, y: float) -> bool:
+            counts = x % 1 == y % 1 == 0 and abs(y) < 2**20  # no rounding makes those differ
+            room = 20 if _is_single(x) and not counts else 1
+            return _close(x, y, room * relative, room * absolute + (self.tolerance or 0.0))
+
+        return _match(actual, expected, close)
 
     def telling(self, actual: Plain | Raised, expected: Plain) -> Plain | Raised:
         """As much of a result as tells one mistake from another. A score is too much luck."""

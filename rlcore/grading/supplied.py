@@ -38,11 +38,12 @@ def helpers(source: bytes, beside: Files, given: Files) -> dict[str, bytes]:
 
 def changed(given: Files, beside: Files) -> list[str]:
     """A sentence for each given file of which the student's copy is not the course's."""
-    return [
-        f"Your {name} differs from the one that was handed out. The course's copy was used."
-        for name in given
-        if name in beside and _content(beside[name]) != _content(given[name])
-    ]
+    names = (name for name in given if name in beside)
+    return [differs(name) for name in names if _content(beside[name]) != _content(given[name])]
+
+
+def differs(name: str) -> str:
+    return f"Your {name} differs from the one that was handed out. The course's copy was used."
 
 
 def lay_out(files: Files, scratch: Path) -> None:
