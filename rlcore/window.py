@@ -21,7 +21,7 @@ class _NoPolicy(Policy):
         return "None"
 
 
-_NO_POLICY = _NoPolicy()
+NO_POLICY = _NoPolicy()
 _new, _set = object.__new__, object.__setattr__
 
 
@@ -55,7 +55,7 @@ class Window(Pictured):
     #: Whether S_h is terminal. False at a time limit, which still bootstraps.
     terminated: bool = False
     #: π: the learner's target policy, or else its only policy.
-    target_policy: Policy = _NO_POLICY
+    target_policy: Policy = NO_POLICY
     #: b(A_k|S_k) for each action, as it was when the action was drawn.
     behavior_probs: tuple[float, ...] = attrs.field(default=(), converter=_tuple)
     #: ρ_k = π(A_k|S_k) / b(A_k|S_k) for each action, with π read at this update. On-policy, 1.
@@ -100,7 +100,7 @@ class Window(Pictured):
             )
         if not self.ratios:
             ratios = (1.0,) * choices
-            if self.actions and self.behavior_probs and self.target_policy is not _NO_POLICY:
+            if self.actions and self.behavior_probs and self.target_policy is not NO_POLICY:
                 ratios = importance_ratios(
                     self.target_policy, self.states, self.actions, self.behavior_probs
                 )

@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 
-from rlcore.grading import check
+from rlcore.grading.loops.checks import replay_check
 
 Episode = namedtuple("Episode", "states rewards terminated truncated")
 NUMBERS = [float(x) for x in range(-9, 10) if x]
@@ -40,7 +40,7 @@ def one_step(rng, size):
     return case(rng, size, 1, [episode(rng, size, revisits=size > 3)])
 
 
-@check(points=2, draw=one_step)
+@replay_check(points=2, draw=one_step)
 def test_one_step(answer, **case):
     """With n = 1 it is TD(0)"""
     return learned(answer, **case)
@@ -51,7 +51,7 @@ def long_episode(rng, size):
     return case(rng, size, n, [episode(rng, n + (size + 1) // 2)])
 
 
-@check(points=2, draw=long_episode)
+@replay_check(points=2, draw=long_episode)
 def test_lag(answer, **case):
     """A visit with n steps after it gets the n-step return"""
     early = case["episodes"][0]["states"][: -case["n"] - 1]
@@ -64,7 +64,7 @@ def flush(rng, size):
     return case(rng, size, n, [episode(rng, steps)])
 
 
-@check(points=2, draw=flush)
+@replay_check(points=2, draw=flush)
 def test_flush(answer, **case):
     """The last visits are updated too, also in an episode shorter than n"""
     late = case["episodes"][0]["states"][-case["n"] - 1 :]
@@ -78,7 +78,7 @@ def endings(rng, size):
     return case(rng, size, n, [episode(rng, steps, **ending, end=end)], end_value=None)
 
 
-@check(points=2, draw=endings)
+@replay_check(points=2, draw=endings)
 def test_endings(answer, **case):
     """A terminal state is worth 0, and a time limit still bootstraps"""
     return learned(answer, **case)
@@ -95,7 +95,7 @@ def several_episodes(rng, size):
     return {**drawn, "gamma": 1.0, "alpha": 1.0} if size == 6 else drawn
 
 
-@check(points=2, draw=several_episodes)
+@replay_check(points=2, draw=several_episodes)
 def test_several_episodes(answer, **case):
     """One episode after another, with states that are visited again"""
     return learned(answer, **case)

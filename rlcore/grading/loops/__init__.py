@@ -1,0 +1,1 @@
+"""Hand-written loops: log what one writes to its table, and judge each write."""

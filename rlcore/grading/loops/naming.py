@@ -1,0 +1,91 @@
+"""Which mistakes a loop has: the fewest with which a loop makes every write that this one made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from typing import TypeAlias
+
+from rlcore.grading.loops.habits import HABITS, Habit, loop_with
+from rlcore.grading.loops.log import Log
+from rlcore.grading.loops.replay import Replay
+
+Habits: TypeAlias = tuple[Habit, ...]
+
+MOST_MISTAKES = 5
+#: The search gives up after going through this many updates, which takes a few seconds.
+MOST_UPDATES = 400_000
+
+
+def explanations(logs: Sequence[Log]) -> list[Habits]:
+    """Sets of mistakes, each of which explains every write of all the logs."""
+    search = _Search(logs)
+    found: Habits = ()
+    while (failing := search.first_failing(found)) and len(found) < MOST_MISTAKES:
+        better = search.improved(found, failing, size=1) or search.improved(found, failing, size=2)
+        if not better:
+            return []
+        found = better
+    if failing:
+        return []
+    for habit in found:  # one that was taken early may have been made needless by a later one
+        if not search.first_failing(rest := tuple(h for h in found if h is not habit)):
+            found = rest
+    swaps = (
+        _with(tuple(h for h in found if h is not habit), [other])
+        for habit in found
+        for other in search.habits
+        if other.id != habit.id and (habit.is_loose or not other.is_loose)
+    )
+    equals = [found, *(swap for swap in swaps if not search.first_failing(swap))]
+    if tight := [habits for habits in equals if not any(habit.is_loose for habit in habits)]:
+        equals = tight
+    equals.sort(key=lambda habits: sorted(map(HABITS.index, habits)))
+    return list({frozenset(h.id for h in habits): habits for habits in reversed(equals)}.values())[
+        ::-1
+    ]
+
+
+def _with(habits: Habits, more: Sequence[Habit]) -> Habits:
+    """`more` take the place of those that set the same dials."""
+    dials = {dial for habit in more for dial in habit.dials}
+    return (*(habit for habit in habits if not dials & habit.dials.keys()), *more)
+
+
+class _Search:
+    def __init__(self, logs: Sequence[Log]) -> None:
+        self.logs, self.spent = logs, 0
+        needs_q = logs[0].estimator.learns == "V"
+        self.habits = [h for h in HABITS if not (needs_q and "tail_action" in h.dials)]
+
+    def replay(self, habits: Habits, log: Log) -> Replay:
+        replay = Replay(log, loop_with(habits)).run()
+        self.spent += replay.updates + 5
+        return replay
+
+    def progress(self, habits: Habits, log: Log) -> int:
+        replay = self.replay(habits, log)
+        return 2 * replay.explained + replay.agrees
+
+    def first_failing(self, habits: Habits) -> Log | None:
+        return next((log for log in self.logs if not self.replay(habits, log).agrees), None)
+
+    def improved(self, habits: Habits, failing: Log, size: int) -> Habits | None:
+        """With `size` more, the set that gets further in `failing`, and furthest over all."""
+        here, best, most = self.progress(habits, failing), None, self.total(habits)
+        for more in self.additions(size):
+            if self.spent > MOST_UPDATES:
+                break
+            tried = _with(habits, more)
+            if self.progress(tried, failing) > here and (total := self.total(tried)) > most:
+                best, most = tried, total
+        return best
+
+    def total(self, habits: Habits) -> int:
+        return sum(self.progress(habits, log) for log in self.logs)
+
+    def additions(self, size: int) -> Iterable[Habits]:
+        for more in combinations(self.habits, size):
+            dials = [dial for habit in more for dial in habit.dials]
+            if len(set(dials)) == len(dials):
+                yield more
