@@ -26,7 +26,8 @@ class Loop:
     before_0: Callable[[int, int], int] = lambda T, n: 0
     #: The time whose entry is updated, from τ, n and T.
     visit: Callable[[int, int, int], int] = lambda tau, n, T: tau
-    #: The episodes are one stream, in which an end is replaced by the next "start", or is "kept".
+    #: The episodes are one stream, in which an end is "kept", or gives way to the next "start".
+    #: A "short" one is like the latter, but stops a step before the last end.
     joined: str = ""
 
     # The rewards.
@@ -96,7 +97,7 @@ HABITS = [
         lambda tau, n, T: tau + 1 if tau + n <= T else tau,
         lambda tau, n, T: tau + 1 if n <= T else tau,
     ),
-    *_forms("window-crosses-episodes", "joined", "start", "kept"),
+    *_forms("window-crosses-episodes", "joined", "start", "kept", "short"),
     *_forms("rewards-undiscounted", "power", lambda k, m, tau: 0),
     *_forms("first-reward-discounted", "power", lambda k, m, tau: k + 1),
     *_forms("reward-powers-too-low", "power", lambda k, m, tau: k - 1),
@@ -148,7 +149,7 @@ HABITS = [
     *_forms("max-instead-of-sample", "tail_action", "best"),
     *_forms("sample-instead-of-max", "tail_action", "taken"),
     *_forms("bootstrap-from-wrong-action", "tail_action", "first"),
-    *_forms("copied-table", "stale", "target", "error"),
+    *_forms("stale-table", "stale", "target", "error"),
     *_forms("integer-table", "stored", math.trunc),
     *_forms("negative-tau", "before_0", lambda T, n: n - T, lambda T, n: n - 1),
     *_forms("next-action-redrawn", "tail_action", "any"),

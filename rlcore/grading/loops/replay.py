@@ -223,6 +223,8 @@ class Replay:
             stream.rewards += episode.rewards
             stream.actions += episode.actions
             self._ends[len(stream.rewards)] = episode.states[-1], episode.terminated
+        if self.loop.joined == "short":
+            del stream.states[-1], stream.rewards[-1:]
         return [stream]
 
     def _near(self, due: Due, result: Result, value: float) -> bool:

@@ -8,7 +8,7 @@ import attrs
 
 from rlcore.display.equations import side_by_side
 from rlcore.display.lines import Page
-from rlcore.display.text import Names, digits_to_tell, number
+from rlcore.display.text import Names, digits_to_tell, number, plain
 from rlcore.formula.explanation import Explanation, Term, explain
 from rlcore.grading.loops.habits import RIGHT, Habit, loop_with
 from rlcore.grading.loops.log import Log, Write
@@ -132,4 +132,4 @@ class Verdict:
 
 def _sums(expected: Explanation, yours: Explanation | None, page: Page) -> list[str]:
     lines = side_by_side(expected, yours or expected, ("due", "yours"))
-    return [str(line) for line in lines if yours or not str(line).startswith("yours")]
+    return [x for line in lines if not (x := plain(line)).startswith("yours") or yours]
