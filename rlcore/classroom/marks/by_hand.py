@@ -123,7 +123,7 @@ class Sheet:
     def _points(self, text: str, comment: str, most: float) -> float | None:
         if not text:
             return None
-        if not re.fullmatch(r"\d+([.,]\d*)?|[.,]\d+", text):
+        if not re.fullmatch(r"(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", text):
             raise ValueError(f"{text!r} is not a number of points from 0 to {shown(most)}.")
         if self.delimiter == "," and text.isdigit() and re.match(r"\d+(,|$)", comment):
             decimals = comment.partition(",")[0]

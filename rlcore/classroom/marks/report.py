@@ -79,9 +79,8 @@ def _alike(everyone: Sequence[Marks]) -> Iterator[Html]:
     groups: dict[tuple[str, str], list[Marks]] = defaultdict(list)
     for marks in everyone:
         for stem, mark in marks.by_exercise.items():
-            behavior = getattr(mark.result, "behavior", "")
-            if behavior and not mark.mistakes:
-                groups[stem, behavior].append(marks)
+            if mark.answer and mark.result and mark.result.behavior and not mark.mistakes:
+                groups[stem, mark.result.behavior].append(marks)
     for (stem, _), group in sorted(groups.items(), key=lambda item: -len(item[1])):
         example = group[0].by_exercise[stem]
         if len(group) > 1 and example.answer and example.result:
