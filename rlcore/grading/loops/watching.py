@@ -9,6 +9,7 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,11 +18,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rlcore import errors
 from rlcore.errors import InputError
 from rlcore.support.validation import is_number
 
 #: The indices that lead to an entry, with tuples spread out: Q[(3, 0)][1] is at (3, 0, 1).
 Path: TypeAlias = tuple[Any, ...]
+_STORES = ("STORE_SUBSCR", "STORE_SLICE")
+#: Their lines assign to items of their own.
+_LIBRARIES = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (np, errors))
 
 
 def path_of(index: Any) -> Path:
@@ -79,9 +84,6 @@ def _assigning_lines(code: CodeType) -> frozenset[int]:
     return frozenset(line for a, b, line in spans if line and any(a <= x < b for x in offsets))
 
 
-_STORES = ("STORE_SUBSCR", "STORE_SLICE")
-
-
 @contextmanager
 def after_assignments(
     look: Callable[[int], None], caller: FrameType | None = None
@@ -94,7 +96,7 @@ def after_assignments(
         return follow(frame, theirs)
 
     def follow(frame: FrameType, theirs: Any) -> Any:
-        ours = frame.f_globals.get("__name__", "").startswith(("rlcore.", "numpy", "gymnasium"))
+        ours = frame.f_code.co_filename.startswith(_LIBRARIES)
         lines, running = () if ours else _assigning_lines(frame.f_code), None
 
         def step(frame: FrameType, event: str, argument: Any) -> Any:
