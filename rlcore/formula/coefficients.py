@@ -1,115 +1,101 @@
-"""Finding the c in f(x) = c₁x₁ + c₂x₂ + …, for a function that can only be called."""
+"""The c in G = c₁x₁ + c₂x₂ + …, and the powers in weight = ρ₀ʲ·ρ₁ᵏ·…, read off a formula."""
 
 from __future__ import annotations
 
 import math
-import random
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from operator import mul
-from typing import Any
+from collections import Counter
 
-Function = Callable[[Sequence[Any]], Any]
+from rlcore.formula.formula import Formula, halves, total_of
 
-TOLERANCE = 1e-6  # relative; wide enough for code that works in single precision
-ROUNDING = 1e-13  # what is left, relative to their size, when two numbers cancel
-#: A clip or a threshold shows only at inputs of about its own size, or beyond.
-SCALES = (1.0, 1e15, 1e-12, 1e-3, 0.1, 10.0, 1e3)
+#: A polynomial in γ: the factor of each power.
+InGamma = dict[int, float]
 
 
-def coefficients(f: Function, size: int, every_scale: bool = True) -> list[float] | None:
-    """The weight of each of f's inputs, or None if f is not a weighted sum of them."""
-    trials = _trials(size) if every_scale else _trials(size)[:5]
-    try:
-        found = _follow(f, size)  # every operation was seen, so two trials will do
-        if all(agrees(found, x, f(x)) for x in trials[:2]):
-            return found
-    except Exception:  # f looked at a number: float(), fsum(), max(), a comparison
-        pass
-    found = list(_one_at_a_time(f, size))
-    return found if all(agrees(found, x, f(x)) for x in trials) else None
+def coefficients(formula: Formula, is_data: list[bool]) -> tuple[dict[int, InGamma], bool] | None:
+    """The coefficient in the target of each reward's and entry's op, by the chain rule.
 
-
-def agrees(found: Sequence[float], inputs: Sequence[float], result: float) -> bool:
-    """Whether `result` is the sum of `inputs` with those weights, but for rounding."""
-    parts = list(map(mul, found, inputs))
-    largest = max(map(abs, inputs)) * max(1.0, *map(abs, found))
-    slack = TOLERANCE * sum(map(abs, parts)) + ROUNDING * len(parts) * largest
-    return bool(abs(sum(parts) - result) <= slack < math.inf)
-
-
-@lru_cache(maxsize=16)
-def _trials(size: int) -> list[list[float]]:
-    """Inputs to check a sum on: zeros, then random ones of mixed and equal signs at each scale."""
-    rng = random.Random(size)
-    mixed = [rng.uniform(-2, 2) for _ in range(size)]
-    positive = list(map(abs, mixed))
-    scaled = [(sign * scale, x) for scale in SCALES for sign in (1, -1) for x in (mixed, positive)]
-    return [[0.0] * size, *([scale * v for v in x] for scale, x in scaled)]
-
-
-def _one_at_a_time(f: Function, size: int) -> Iterator[float]:
-    """Each weight, as f with that input at 1 and the rest at 0. This works on any code."""
-    for i in range(size):
-        inputs = [0.0] * size
-        inputs[i] = 1.0
-        weight = float(f(inputs))
-        if 0 < abs(weight) < 1e-9:  # a true weight scales with its input; rounding error does not
-            inputs[i] = math.e
-            weight *= math.isclose(f(inputs), weight * math.e, rel_tol=1e-3)
-        yield weight
-
-
-def _follow(f: Function, size: int) -> list[float]:
-    """Every weight from one call, by noting f's arithmetic and then going through it backward."""
-    tape: list[_Sum] = []
-    inputs = [_Sum(tape) for _ in range(size)]
-    f(inputs).weight = 1.0
-    for node in reversed(tape):
-        weight = node.weight
-        if abs(weight) <= ROUNDING * node.gross:
-            node.weight = 0.0
+    A max, a min or an abs is taken as it fell out in this call, and the second result says whether
+    there was one. None if even so the target is no weighted sum.
+    """
+    ops, values, powers = formula.ops, formula.values, _powers_of_gamma(formula, is_data)
+    shares: dict[int, InGamma] = {formula.target: {0: 1.0}}  # type: ignore[dict-item]
+    found, bent = {}, False
+    for i in range(max(shares), -1, -1):
+        if (share := shares.pop(i, None)) is None:
             continue
-        for factor, part in node.parts:
-            part.weight += factor * weight
-            part.gross += abs(factor * weight)
-    tape.clear()
-    return [node.weight for node in inputs]
+        name, *args = ops[i]
+        if name in ("reward", "value"):
+            found[i] = share
+            continue
+        if not is_data[i]:
+            if values[i] and any(share.values()):
+                return None
+            continue
+        if name in ("add", "sum", "fsum", "np.sum"):
+            parts = [(j, 1.0, 0) for j in args]
+        elif name in ("mul", "np.dot"):
+            pairs = [(a, b) if is_data[b] else (b, a) for a, b in halves(args)]
+            if any(is_data[a] for a, _ in pairs):
+                return None
+            parts = [(b, *powers[a]) for a, b in pairs]
+        elif name in ("sub", "neg"):
+            parts = [(j, 1.0, 0) for j in args[:-1]] + [(args[-1], -1.0, 0)]
+        elif name == "div" and not is_data[args[1]]:
+            parts = [(args[0], 1 / powers[args[1]][0], -powers[args[1]][1])]
+        elif name in ("max", "min", "abs"):
+            winner = next((j for j in args if values[j] == values[i]), None)
+            parts, bent = [(args[0], -1.0, 0) if winner is None else (winner, 1.0, 0)], True
+        else:
+            return None
+        for j, factor, power in parts:
+            own = shares.setdefault(j, {})
+            for k, x in share.items():
+                own[k + power] = total_of(own.get(k + power, 0.0), x * factor)
+    return found, bent
 
 
-class _Sum:
-    """Stands in for a number. It can be added to its like and scaled; all else is a TypeError."""
+def _powers_of_gamma(formula: Formula, is_data: list[bool]) -> dict[int, tuple[float, int]]:
+    """Each op with no reward or entry in it, as (factor, k): it is factor·γᵏ."""
+    found: dict[int, tuple[float, int]] = {}
+    for i, (op, value) in enumerate(zip(formula.ops, formula.values, strict=True)):
+        if is_data[i]:
+            continue
+        name = op[0]
+        found[i] = (1.0, 1) if name == "gamma" else (value, 0)
+        if name in ("mul", "div", "add", "sub", "pow", "np.pow"):
+            (a, j), (b, k) = found[op[1]], found[op[2]]
+            if name == "mul":
+                found[i] = a * b, j + k
+            elif name == "div" and b:
+                found[i] = a / b, j - k
+            elif name in ("add", "sub") and (j == k or not a or not b):
+                found[i] = a + b if name == "add" else a - b, j if a else k
+            elif name.endswith("pow") and j and not k and float(b).is_integer():
+                found[i] = a ** int(b), j * int(b)
+    return found
 
-    __slots__ = ("gross", "parts", "tape", "weight")
 
-    def __init__(self, tape: list[_Sum], *parts: tuple[float, _Sum]) -> None:
-        self.tape, self.parts = tape, parts
-        self.weight = self.gross = 0.0  # its weight in the result, and that before any cancelling
-        tape.append(self)
-
-    def __add__(self, other: Any) -> _Sum:
-        if type(other) is _Sum:
-            return _Sum(self.tape, (1.0, self), (1.0, other))
-        return self if other == 0 else NotImplemented
-
-    def __mul__(self, factor: Any) -> _Sum:
-        return _Sum(self.tape, (float(factor), self))
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> _Sum:
-        return self * -1
-
-    def __sub__(self, other: Any) -> _Sum:
-        return self + -other  # type: ignore[no-any-return]
-
-    def __rsub__(self, other: Any) -> _Sum:
-        return -self + other  # type: ignore[no-any-return]
-
-    def __truediv__(self, divisor: Any) -> _Sum:
-        return self * (1 / float(divisor))
-
-    def __bool__(self, *other: object) -> bool:
-        raise TypeError("a stand-in has no value")
-
-    __eq__ = __bool__
+def ratio_powers(formula: Formula, size: int) -> list[int] | None:
+    """How often each ratio is a factor of the weight, if the weight is a product of ratios."""
+    counts = Counter({formula.weight: 1})
+    of: dict[str, list[int]] = {name: [0] * size for name in ("ratio", "pi", "b")}
+    for i in range(formula.weight or 0, -1, -1):
+        if not counts[i]:
+            continue
+        name, *args = formula.ops[i]
+        if name in ("mul", "div"):
+            counts[args[0]] += counts[i]
+            counts[args[1]] += counts[i] if name == "mul" else -counts[i]
+        elif name.endswith("pow") and formula.ops[args[1]][0] == "const":
+            if (k := formula.values[args[1]]) != math.floor(k):
+                return None
+            counts[args[0]] += counts[i] * int(k)
+        elif name in ("ratio", "b") or (
+            name == "pi" and type(args[0]) is int and args[0] == args[1]
+        ):
+            of[name][args[0]] += counts[i]
+        elif (name, *args) != ("const", 1):
+            return None
+    if formula.weight is None or of["pi"] != [-k for k in of["b"]]:
+        return None
+    return [rho + pi for rho, pi in zip(of["ratio"], of["pi"], strict=True)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -90,3 +90,22 @@ class Formula:
     def guards(self) -> list[int]:
         """The indices of the comparisons and questions whose answers the code went by."""
         return [i for i, op in enumerate(self.ops) if op[0] in COMPARISONS or op[0] in QUESTIONS]
+
+
+def depends_on_data(ops: Sequence[Op]) -> list[bool]:
+    """For each op, whether a reward or an entry of the table goes into it."""
+    found: list[bool] = []
+    for name, *args in ops:
+        derived = name in OPERATIONS or name in COMPARISONS
+        found.append(any([found[i] for i in args]) if derived else name in ("reward", "value"))
+    return found
+
+
+def halves(items: Sequence[Any]) -> Iterable[tuple[Any, Any]]:
+    """The pairs that a product, or a dot product, multiplies."""
+    return zip(items[: len(items) // 2], items[len(items) // 2 :], strict=True)
+
+
+def total_of(a: float, b: float) -> float:
+    """a + b, or 0 if the two cancel but for rounding."""
+    return 0.0 if abs(a + b) <= 1e-13 * abs(a) else a + b

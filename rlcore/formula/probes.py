@@ -1,217 +1,109 @@
-"""Asking an estimator "what if?" in a way that neither it nor the run can notice."""
+"""The weighted sum of code that a recording cannot follow, found by trying other numbers."""
 
 from __future__ import annotations
 
-import contextlib
-import copy
-import dis
-import io
+import math
 import random
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from operator import mul
 
-import numpy as np
-
-from rlcore.environment import Action, Environment, State
-from rlcore.learner import NStepLearner
-from rlcore.policy import Policy
-from rlcore.return_estimator import ReturnEstimator
+from rlcore.formula.recording import PlainStage, Snapshot
 from rlcore.value_table import Key, ValueTable
+from rlcore.window import Window
 
-_CODE = (type, ModuleType, BuiltinFunctionType, np.ufunc)
-_UNCHANGING = (int, float, bool, str, type(None))
+Function = Callable[[Sequence[float]], float]
 
-
-class Overlay(ValueTable):
-    """Stands in for a table, and answers each read with `read(key)`."""
-
-    def __init__(self, table: Any, read: Callable[[Key], Any]) -> None:
-        self._table, self._read = table, read
-
-    def __getitem__(self, key: Key) -> Any:
-        return self._read(key)
-
-    def __setitem__(self, key: Key, value: float) -> None:
-        raise TypeError("an estimator only reads the table")
-
-    def __iter__(self) -> Iterator[Key]:
-        yield from self._table
-
-    def __contains__(self, key: Key) -> bool:
-        return key in self._table
-
-    def get(self, key: Key, default: Any = None) -> Any:
-        return self._read(key) if key in self._table else default
-
-    def items(self) -> list[tuple[Key, Any]]:
-        return [(key, self[key]) for key in self]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("holds", "env", "keys"):  # any other may hand out values unseen
-            raise AttributeError(f"it reads the table through .{name}, and not as values[key]")
-        return getattr(self._table, name)
+TOLERANCE = 1e-6  # relative; wide enough for code that works in single precision
+ROUNDING = 1e-13  # what is left, relative to their size, when two numbers cancel
+#: A clip or a threshold shows only at inputs of about its own size, or beyond.
+SCALES = (1.0, 1e15, 1e-12, 1e-3, 0.1, 10.0, 1e3)
 
 
-class _SteadyPolicy(Policy):
-    """Asks a copy of `policy`, once about each state. The copy reads `table` for `values`."""
+def probe(
+    before: Snapshot, window: Window, table: ValueTable
+) -> tuple[float, dict[Key, float], list[tuple[float, int]] | None]:
+    """The target, the entries read, and (factor, power of γ) for each reward and then each entry.
 
-    def __init__(self, policy: Policy, values: Any, table: Any) -> None:
-        self._source = policy, values, table
-        self._answers: dict[State, Mapping[Action, float]] = {}
-
-    @cached_property
-    def _copy(self) -> Policy:
-        policy, values, table = self._source
-        parts = getattr(policy, "__dict__", {})
-        if _is_ours(type(policy)):  # they keep nothing but caches, which can be large
-            twin = copy.copy(policy)
-            vars(twin).update({name: table for name in parts if parts[name] is values})
-            return twin
-        shared = {id(part): part for part in parts.values() if isinstance(part, Environment)}
-        return copy.deepcopy(policy, {**shared, id(values): table})
-
-    def probabilities(self, state: State) -> Mapping[Action, float]:
-        if state not in self._answers:
-            self._answers[state] = dict(self._copy.probabilities(state))
-        return self._answers[state]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._copy, name)
-
-
-class Snapshot:
-    """An estimator as it is now, with all that it remembers, to be called again and again.
-
-    It may remember in its attributes, in its class, or in variables outside that its methods name.
+    The last is None if the target is not a weighted sum of them.
     """
+    entries: dict[Key, float] = {}
+    others: dict[Key, float] = {}
+    steps = len(window.rewards)
 
-    __slots__ = ("_copier", "_memory", "_parts", "_places", "_values", "failure")
+    def read(key: Key) -> float:
+        return others[key] if others else entries.setdefault(key, float(table[key]))
 
-    def __init__(self, estimator: ReturnEstimator, values: Any) -> None:
-        cls: type = type(estimator)
-        self._values, self._places = values, _places(cls)
-        outside = [read() for read, _ in self._places]
-        held = [*vars(estimator).values(), *outside]
-        #: The other parts of the run that it holds. They are not its memory, and are not copied.
-        self._parts = [x for x in held if isinstance(x, Environment | Policy | NStepLearner)]
-        plain = not _has_slots(cls) and all(type(x) in _UNCHANGING for x in held)
-        self._copier: Callable[[Any, dict[int, Any]], Any] = _shallow if plain else copy.deepcopy
-        #: Why no copy could be made, if none could.
-        self.failure: Exception | None = None
-        self._memory = outside, estimator
+    stage = PlainStage(before, window, table, read)
+    with stage.estimator() as twin:
+
+        def estimate(gamma: float, inputs: Sequence[float]) -> float:
+            others.update(zip(entries, inputs[steps:], strict=True))
+            changed = stage.window(rewards=tuple(inputs[:steps]), gamma=gamma)
+            return float(twin.estimate(changed, stage.values))
+
+        target = float(twin.estimate(stage.window(), stage.values))
         try:
-            self._memory = self._recall({id(values): values})
-        except Exception as error:
-            self.failure = error
-
-    def _recall(self, stand_ins: dict[int, Any]) -> Any:
-        """A fresh copy of the memory."""
-        return self._copier(self._memory, {id(part): part for part in self._parts} | stand_ins)
-
-    @contextlib.contextmanager
-    def probing(self, pi: Policy, table: Any) -> Iterator[tuple[Policy, Callable[..., Any]]]:
-        """Gives a stand-in for π, and `fresh(overlay)`, the estimator with its memory put back.
-
-        Policies go on reading `table`, so that a greedy choice stays the one that was made.
-        """
-        policies = [pi, *(part for part in self._parts if isinstance(part, Policy))]
-        steady = {id(p): _SteadyPolicy(p, self._values, table) for p in policies}
-
-        def fresh(overlay: Any) -> Any:
-            outside, estimator = self._recall({**steady, id(self._values): overlay})
-            for (_, write), value in zip(self._places, outside, strict=True):
-                write(value)
-            return estimator
-
-        harmless = all(_is_ours(type(part)) for part in (self._memory[1], pi))
-        present = [read() for read, _ in self._places]
-        try:
-            with contextlib.nullcontext() if harmless else _unnoticed():
-                yield steady[id(pi)], fresh
-        finally:
-            for (_, write), value in zip(self._places, present, strict=True):
-                write(value)
+            found = _in_gamma(estimate, window.gamma, steps, steps + len(entries))
+        except Exception:  # it fails on some numbers, which no weighted sum does
+            found = None
+    return target, entries, found
 
 
-def _shallow(memory: tuple[list[Any], Any], memo: object) -> tuple[list[Any], Any]:
-    """What deepcopy gives when all that is remembered is numbers and words, many times sooner."""
-    outside, estimator = memory
-    twin = object.__new__(type(estimator))
-    vars(twin).update(vars(estimator))
-    return outside, twin
+def _in_gamma(
+    estimate: Callable[..., float], gamma: float, steps: int, size: int
+) -> list[tuple[float, int]] | None:
+    # A second γ shows each coefficient's power. It is near 1, so that even the last term counts.
+    other = 0.83 ** min(1, 20 / steps)
+    # The real γ can serve as the first, unless its powers vanish or it is too like the second.
+    first = gamma if gamma**steps > 1e-100 and abs(gamma - other) > 1e-4 else other**2
+    found = {}
+    for g in dict.fromkeys([gamma, first, other]):
+        f = partial(estimate, g)
+        found[g] = [_weight_of(f, size, i) for i in range(size)]
+        if not all(agrees(found[g], x, f(x)) for x in _trials(size)[: None if g == gamma else 5]):
+            return None
+    samples = [[(g, c) for c in found[g]] for g in (gamma, first, other)]
+    return list(map(_as_power, *samples))
 
 
-@lru_cache(maxsize=64)
-def _has_slots(cls: type) -> bool:
-    return any(vars(owner).get("__slots__") for owner in cls.__mro__)
+def agrees(found: Sequence[float], inputs: Sequence[float], result: float) -> bool:
+    """Whether `result` is the sum of `inputs` with those weights, but for rounding."""
+    parts = list(map(mul, found, inputs))
+    largest = max(map(abs, inputs)) * max(1.0, *map(abs, found))
+    slack = TOLERANCE * sum(map(abs, parts)) + ROUNDING * len(parts) * largest
+    return bool(abs(sum(parts) - result) <= slack < math.inf)
 
 
-def _is_ours(cls: type) -> bool:
-    return cls.__module__.startswith(("rlcore.estimators.", "rlcore.policies"))
+@lru_cache(maxsize=16)
+def _trials(size: int) -> list[list[float]]:
+    """Inputs to check a sum on: zeros, then random ones of mixed and equal signs at each scale."""
+    rng = random.Random(size)
+    mixed = [rng.uniform(-2, 2) for _ in range(size)]
+    positive = list(map(abs, mixed))
+    scaled = [(sign * scale, x) for scale in SCALES for sign in (1, -1) for x in (mixed, positive)]
+    return [[0.0] * size, *([scale * v for v in x] for scale, x in scaled)]
 
 
-@contextlib.contextmanager
-def _unnoticed() -> Iterator[None]:
-    """Hide prints, logs and breakpoints, and put the global random generators back afterwards."""
-    import logging
-
-    console = sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook
-    draws, numpy_draws, logs = (
-        random.getstate(),
-        np.random.get_state(),
-        logging.root.manager.disable,
-    )
-    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
-    sys.breakpointhook = lambda *args, **kwargs: None
-    logging.disable()
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    finally:
-        sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook = console
-        logging.disable(logs)
-        random.setstate(draws)
-        np.random.set_state(numpy_draws)
+def _weight_of(f: Function, size: int, i: int) -> float:
+    """f with input i at 1, and the rest at 0."""
+    inputs = [0.0] * size
+    inputs[i] = 1.0
+    weight = f(inputs)
+    if 0 < abs(weight) < 1e-9:  # a true weight scales with its input; rounding error does not
+        inputs[i] = math.e
+        weight *= math.isclose(f(inputs), weight * math.e, rel_tol=1e-3)
+    return weight
 
 
-#: A variable, as a function that reads it and one that writes it.
-_Place = tuple[Callable[[], Any], Callable[[Any], None]]
-
-
-@lru_cache(maxsize=64)
-def _places(cls: type) -> list[_Place]:
-    """The class attributes of a user's estimator, and the outer variables that its code names."""
-    places: list[_Place] = []
-    functions: list[FunctionType] = []
-
-    def consider(read: Callable[[], Any], write: Callable[[Any], None], module: str) -> None:
-        value = getattr(read(), "__func__", read())
-        if isinstance(value, FunctionType):
-            if value.__module__ == module and value not in functions:
-                functions.append(value)
-        elif not isinstance(value, _CODE) and not hasattr(value, "__get__"):
-            places.append((read, write))
-
-    for owner in cls.__mro__:
-        library = owner is ReturnEstimator or owner.__module__ in sys.stdlib_module_names
-        for name in () if library or _is_ours(owner) else vars(owner):
-            if not name.startswith(("__", "_abc")) or callable(vars(owner)[name]):
-                read = partial(vars(owner).get, name)
-                consider(read, partial(setattr, owner, name), owner.__module__)
-    for function in functions:  # which grows, as they are found to call others
-        outer, module = function.__globals__, function.__module__
-        for name in _global_names(function.__code__) & outer.keys():
-            consider(partial(outer.get, name), partial(outer.__setitem__, name), module)
-        for cell in function.__closure__ or ():
-            with contextlib.suppress(ValueError):  # a variable that has no value yet
-                read = partial(getattr, cell, "cell_contents")
-                consider(read, partial(setattr, cell, "cell_contents"), module)
-    return places
-
-
-def _global_names(code: CodeType) -> set[str]:
-    names = {op.argval for op in dis.get_instructions(code) if op.opname.endswith("_GLOBAL")}
-    return names.union(*(_global_names(c) for c in code.co_consts if isinstance(c, CodeType)))
+def _as_power(*samples: tuple[float, float]) -> tuple[float, int]:
+    """(factor, k) if each (γ, coefficient) is factor · γᵏ, and otherwise (first coefficient, 0)."""
+    (gamma, real), (g, a), (h, b) = samples
+    if a and b and (a > 0) == (b > 0):
+        k = (math.log(abs(a)) - math.log(abs(b))) / math.log(g / h)
+        power = round(k)
+        if power and abs(k - power) < 1e-4 and (gamma > 0 or power > 0):
+            factor = b / h**power
+            if math.isclose(factor * gamma**power, real, rel_tol=1e-6, abs_tol=1e-300):
+                return factor, power
+    return real, 0

@@ -1,0 +1,194 @@
+"""A formula's result as the book would write it: a sum of products, with nothing that cancels.
+
+It goes backward from the result, as the chain rule does, and so finds what each reward and entry
+is multiplied by. A sum such as (1 − λ) stays in its bracket, unless multiplying out shortens it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from rlcore.formula.formula import INPUTS, Op, depends_on_data, halves, total_of
+
+#: The most factors in a product, and terms in a bracket, that anybody would care to read.
+MOST = 24
+
+#: Factors, each an index into `Algebra.factors`, with their powers.
+Powers = tuple[tuple[int, int], ...]
+
+
+class Product(NamedTuple):
+    number: float
+    powers: Powers = ()
+
+
+Sum = tuple[Product, ...]
+ONE, ZERO = Product(1.0), Product(0.0)
+
+
+class TooLong(Exception):
+    """In symbols, it would be too long to read."""
+
+
+def times(a: Product, b: Product) -> Product:
+    if not a.number or not b.number:
+        return ZERO
+    powers = dict(a.powers)
+    for factor, power in b.powers:
+        powers[factor] = powers.get(factor, 0) + power
+    if len(powers) > MOST:
+        raise TooLong
+    return Product(a.number * b.number, tuple(sorted(x for x in powers.items() if x[1])))
+
+
+def raised(a: Product, k: int) -> Product:
+    return Product(a.number**k, tuple((factor, power * k) for factor, power in a.powers if k))
+
+
+def collected(terms: Iterable[Product]) -> Sum:
+    """Like terms added up, and those that cancel left out."""
+    numbers: dict[Powers, float] = {}
+    for number, powers in terms:
+        numbers[powers] = total_of(numbers.get(powers, 0.0), number)
+    if len(numbers) > 8 * MOST:
+        raise TooLong
+    return tuple(Product(number, powers) for powers, number in numbers.items() if number)
+
+
+def _shared(terms: Sum) -> Product:
+    """The factors that all the terms have."""
+    others = [dict(term.powers) for term in terms]
+    least = [(factor, min(other.get(factor, 0) for other in others)) for factor in others[0]]
+    return Product(1.0, tuple((factor, power) for factor, power in least if power > 0))
+
+
+class Algebra:
+    def __init__(self, ops: Sequence[Op]) -> None:
+        self._ops, self._is_data = ops, depends_on_data(ops)
+        #: Each is an input's op, ("bracket", a Sum), or a function's name and a Sum per argument.
+        self.factors: list[Op] = []
+        #: Whether each has a reward or an entry in it.
+        self.has_data: list[bool] = []
+        self._indices: dict[Op, int] = {}
+        self._products: dict[int, Product] = {}
+
+    def sum(self, root: int) -> Sum:
+        """Op `root`, with a term for each reward, entry, or function of them such as a max."""
+        terms: dict[Powers, list[Product]] = {}
+        shares, waiting = {root: ONE}, [-root]
+        while waiting:
+            i = -heappop(waiting)
+            if not shares[i].number:
+                continue
+            parts = self._parts(i) if self._is_data[i] else None
+            if parts is None:
+                whole = self._whole(i)
+                what = Product(1.0, whole.powers) if self._is_data[i] else ONE
+                rest = Product(whole.number) if self._is_data[i] else whole
+                terms.setdefault(what.powers, []).append(times(shares[i], rest))
+            for j, factor in parts or ():
+                if j not in shares:
+                    heappush(waiting, -j)
+                shares[j] = self._plus(shares.get(j, ZERO), times(shares[i], factor))
+        found = (times(reduce(self._plus, x), Product(1.0, what)) for what, x in terms.items())
+        return tuple(part for term in found if term.number for part in self._opened(term))[::-1]
+
+    def _parts(self, i: int) -> list[tuple[int, Product]] | None:
+        """The ops that op i is a weighted sum of, with their weights. None if it is no such sum."""
+        name, *args = self._ops[i]
+        if name in ("add", "sum", "fsum", "np.sum"):
+            return [(j, ONE) for j in args]
+        if name in ("sub", "neg"):
+            return [(j, ONE) for j in args[:-1]] + [(args[-1], Product(-1.0))]
+        if name == "div" and not self._is_data[args[1]]:
+            return [(args[0], raised(self._product(args[1]), -1))]
+        if name in ("mul", "np.dot"):
+            pairs = [sorted(pair, key=self._is_data.__getitem__) for pair in halves(args)]
+            if not any(self._is_data[factor] for factor, _ in pairs):
+                return [(j, self._product(factor)) for factor, j in pairs]
+        return None
+
+    def _product(self, i: int) -> Product:
+        """Op i as one product, in which a sum is a bracket."""
+        if i not in self._products:
+            is_sum = self._is_data[i] and self._parts(i) is not None
+            self._products[i] = self._bracket(self.sum(i)) if is_sum else self._whole(i)
+        return self._products[i]
+
+    def _whole(self, i: int) -> Product:
+        name, *args = op = self._ops[i]
+        if name in INPUTS:
+            return Product(args[0]) if name == "const" else self._factor(op)
+        items, name = [self._product(j) for j in args], name.removeprefix("np.")
+        if name in ("sub", "neg"):
+            items[-1] = times(items[-1], Product(-1.0))
+        if name == "div":
+            items[1] = raised(items[1], -1)
+        if name in ("mul", "div", "dot"):
+            items = [times(a, b) for a, b in halves(items)]
+        if name in ("add", "sub", "neg", "sum", "fsum", "mul", "div", "dot"):
+            return reduce(self._plus, items)
+        if name == "pow" and not items[1].powers and items[1].number.is_integer():
+            return raised(items[0], int(items[1].number))
+        return self._factor((name, *map(self._opened, items)))
+
+    def _plus(self, a: Product, b: Product) -> Product:
+        """What a and b share, times the rest in the shorter of its two forms."""
+        if not a.number or not b.number or a.powers == b.powers:
+            return next(iter(collected([a, b])), ZERO)
+        shared = _shared((a, b))
+        rests = [times(term, raised(shared, -1)) for term in (a, b)]
+        as_written = collected(part for rest in rests for part in self._opened(rest))
+        try:
+            expanded = collected(part for rest in rests for part in self._expanded(rest))
+        except TooLong:
+            expanded = as_written
+        return times(shared, self._bracket(min(as_written, expanded, key=len)))
+
+    def _bracket(self, terms: Sum) -> Product:
+        if len(terms) <= 1:
+            return terms[0] if terms else ZERO
+        if len(terms) > MOST:
+            raise TooLong
+        shared = _shared(terms)
+        terms = tuple(times(term, raised(shared, -1)) for term in terms)
+        # (1 − λ), and not −(λ − 1) or (−λ + 1): one spelling, so that equal brackets are one factor.
+        is_data = self._has_data(terms)
+        if not is_data:
+            terms = tuple(sorted(terms, key=lambda x: (bool(x.powers), x.number < 0, x.powers)))
+        sign = Product(-1.0 if terms[0].number < 0 and not is_data else 1.0)
+        inside = tuple(times(term, sign) for term in terms)
+        return times(times(shared, sign), self._factor(("bracket", inside)))
+
+    def _opened(self, term: Product) -> Sum:
+        """The terms of a bracket that stands alone."""
+        if len(term.powers) == 1 and term.powers[0][1] == 1:
+            name, *inside = self.factors[term.powers[0][0]]
+            if name == "bracket":
+                return tuple(times(part, Product(term.number)) for part in inside[0])
+        return (term,)
+
+    def _expanded(self, term: Product) -> Sum:
+        """The term with its brackets multiplied out."""
+        for factor, power in term.powers:
+            name, *inside = self.factors[factor]
+            if name == "bracket" and 0 < power <= MOST:
+                rest = times(term, Product(1.0, ((factor, -1),)))
+                inner = collected(x for part in inside[0] for x in self._expanded(part))
+                return collected(times(a, b) for a in self._expanded(rest) for b in inner)
+        return (term,)
+
+    def _factor(self, factor: Op) -> Product:
+        if factor not in self._indices:
+            self._indices[factor] = len(self.factors)
+            self.factors.append(factor)
+            name, *args = factor
+            inside = name not in INPUTS and any(map(self._has_data, args))
+            self.has_data.append(inside or name in ("reward", "value"))
+        return Product(1.0, ((self._indices[factor], 1),))
+
+    def _has_data(self, terms: Sum) -> bool:
+        return any(self.has_data[factor] for term in terms for factor, _ in term.powers)
