@@ -1,73 +1,62 @@
 """Explanations written out: one in symbols and then in numbers, or two side by side."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
 
-from rlcore.display import text
-from rlcore.display.text import Page, muted, number, operand, pad, width
+from rlcore.display import backup, expressions, text
+from rlcore.display.expressions import listed, numbers, symbols
+from rlcore.display.lines import Line, Page, Piece, joined
+from rlcore.display.text import number, operand, subscript
+from rlcore.display.theme import as_bad, as_value, bold, muted
+from rlcore.formula.equation import Expression, is_reward, power, product
 from rlcore.formula.explanation import Explanation, Term
 
 #: A sum with more terms than this has its middle gathered into one.
 MOST_TERMS = 12
+_HEAD = 9  # columns, for "weight = "
 
 
-def _name(term: Term) -> str:
-    return "R" + text.subscript(int(term.label[1:])) if term.kind == "reward" else term.label
+def working(explanation: Explanation, page: Page, most: int = MOST_TERMS) -> list[Line]:
+    """The target in symbols and in numbers, the ratios that were used, and the weight.
+
+    A sum that does not fit on a line is hung on its backup diagram.
+
+    >>> from rlcore import NStepTD, Window
+    >>> from rlcore.tracing import explain
+    >>> found = explain(NStepTD(), Window(states="ABC", rewards=[1, 2], gamma=0.5), {"C": 8})
+    >>> print(Page().plain(*working(found, Page())))
+         G = R₁ + γ·R₂  + γ²·V(C)
+           = 1  + 0.5·2 + 0.25·8  = 4
+    """
+    terms = explanation.equation
+    if terms is None:
+        lines = _unexplained(explanation, page, "G =".rjust(_HEAD - 1), most)
+    else:
+        lines = _on_a_line(terms, explanation.target, page, most)
+        lines = lines or backup.diagram(explanation, page, most) + _clips(terms, page, most)
+    if explanation.conditions:
+        tests = listed([expressions.in_symbols(test) for test in explanation.conditions], ", ")
+        lines += page.flow([muted("since ".rjust(_HEAD)), *tests], "", _HEAD)
+    if explanation.used_ratios and any(ratio != 1 for ratio in explanation.ratios):
+        lines += _ratios(explanation, page, most)
+    if is_weighted(explanation):
+        lines += page.flow(["weight = ", *_weight(explanation)], "", _HEAD)
+    return lines
 
 
-def _styled(term: Term, shown: str) -> str:
-    return text.as_reward(shown) if term.kind == "reward" else text.as_value(shown)
+def is_weighted(explanation: Explanation) -> bool:
+    """Whether the weight is worth showing: it is not 1, or is 1 only by chance."""
+    has_symbols = any(len(term.parts) > 1 for term in explanation.weight_equation or ())
+    return explanation.weight != 1 or any(explanation.ratio_powers or ()) or has_symbols
 
 
-@lru_cache(maxsize=1024)
-def _multiplier(factor: float, power: int, digits: int) -> str:
-    """What stands before a term's name, its sign included: "+ 0.5·γ²·"."""
-    size = "" if (shown := number(abs(factor), digits)) == "1" else f"{shown}·"
-    return f"{'−' if factor < 0 else '+'} {size}{text.power('γ', power) + '·' if power else ''}"
-
-
-def in_symbols(term: Term, digits: int = 4) -> str:
-    """+ γ²·R₃"""
-    return _multiplier(term.factor, term.power, digits) + _styled(term, _name(term))
-
-
-def in_numbers(term: Term) -> str:
-    """+ 0.81·(−1)"""
-    return _multiplier(term.coefficient, 0, 4) + _styled(term, operand(term.value))
-
-
-def _leading(cell: str) -> str:
-    """The first term of a sum has no plus sign."""
-    return cell.removeprefix("+ ")
-
-
-def _aligned(heads: Sequence[str], columns: Iterable[Sequence[str]], page: Page) -> list[list[str]]:
-    """For each head, the lines of its row. All rows break after the same columns."""
-    heads = [page.spell(head) for head in heads]
-    margin = used = max(map(width, heads))
-    rows = [[pad(head, margin, ">")] for head in heads]
-    for column in columns:
-        cells = [page.spell(cell) for cell in column]
-        size = max(map(width, cells))
-        if used > margin and used + 1 + size > page.columns:
-            used = margin
-            for row in rows:
-                row.append(" " * margin)
-        used += 1 + size
-        for row, cell in zip(rows, cells, strict=True):
-            row[-1] += f" {cell}{' ' * (size - width(cell))}"
-    return [[line.rstrip() for line in row] for row in rows]
-
-
-def _ends(terms: Sequence[Term], most: int) -> set[int]:
-    """Which terms to write out: all, or the first and last few of each kind."""
+def _ends(terms: Sequence[Expression], most: int) -> set[int]:
+    """Which terms to write out: all, or the first and last few."""
     if len(terms) <= most:
         return set(range(len(terms)))
-    steps, last = sum(term.kind == "reward" for term in terms), len(terms) - 1
-    ends = [0, last, steps - 1, 1, min(steps, last), last - 1, 2]
-    return set(ends[: max(2, most // 2)])
+    last = len(terms) - 1
+    return set([0, last, last - 1, 1, 2, last - 2][: max(2, most // 2 - 1)])
 
 
 def _runs(size: int, kept: Collection[int]) -> list[range]:
@@ -76,134 +65,245 @@ def _runs(size: int, kept: Collection[int]) -> list[range]:
     return [range(run[0], run[-1] + 1) for run in runs]
 
 
-def _gathered(amount: int) -> str:
-    return "+ " + muted(f"[{amount} terms]")
+def _gathered(run: range) -> Line:
+    return "+ " + muted(f"[{len(run)} terms]")
 
 
-def _columns(terms: Sequence[Term], most: int) -> list[list[str]]:
-    """Each term in symbols and in numbers. Those that are gathered give their subtotal."""
-    columns = []
+def _aligned(columns: Sequence[Sequence[Piece]], page: Page) -> list[Line]:
+    """The rows of these columns, with one space between them."""
+    rows: list[list[Piece]] = [[] for _ in columns[0]]
+    for column in columns:
+        cells = list(map(page.spell, column))
+        size = max([cell.width for cell in cells]) + 1
+        for row, cell in zip(rows, cells, strict=True):
+            row += cell, " " * (size - cell.width)
+    return [Line(*row).rstrip() for row in rows]
+
+
+def _on_a_line(terms: list[Expression], target: float, page: Page, most: int) -> list[Line]:
+    """The symbols, and under each its number. No lines if they do not fit."""
+    terms, result = terms or [product(0.0)], "= " + bold(number(target))
+    if len(terms) > most and not all(map(is_reward, terms[:-1])):
+        return []
+    columns: list[Sequence[Piece]] = [("G =".rjust(_HEAD - 1), "=".rjust(_HEAD - 1))]
+    used = _HEAD + result.width
     for run in _runs(len(terms), _ends(terms, most)):
+        term, first = terms[run[0]], not run[0]
         if len(run) == 1:
-            columns.append([in_symbols(terms[run[0]]), in_numbers(terms[run[0]])])
+            column = Line(*symbols(term, first)), Line(*numbers(term, first))
         else:
-            subtotal = sum(terms[i].coefficient * terms[i].value for i in run)
-            columns.append([_gathered(len(run)), "+ " + muted(operand(subtotal))])
-    columns[0] = [_leading(cell) for cell in columns[0]]
-    return columns
+            column = _gathered(run), "+ " + muted(operand(sum(terms[i].value for i in run)))
+        columns.append([page.spell(cell) for cell in column])
+        used += 1 + max([cell.width for cell in columns[-1]])  # type: ignore[union-attr]
+        if used > page.columns:
+            return []
+    if len(terms) == 1 and str(columns[1][1]).strip("()") == str(page.spell(number(target))):
+        alone = [column[:1] for column in columns]
+        return _aligned([*alone, [result]] if terms[0].parts[1:] else alone, page)
+    return _aligned([*columns, ("", result)], page)
 
 
-def in_one_line(explanation: Explanation, page: Page, room: int) -> str:
+def in_one_line(explanation: Explanation, page: Page, room: int) -> Line:
     """The target in symbols, with as many terms gathered as it takes to come near `room`."""
-    if explanation.terms is None:
-        return muted("not a weighted sum")
-    for most in (MOST_TERMS, 8, 6, 4):
-        line = page.spell(" ".join(symbols for symbols, _ in _columns(explanation.terms, most)))
-        if width(line) <= room:
+    if explanation.equation is None:
+        return muted("no equation")
+    terms = explanation.equation or [product(0.0)]
+    for most in (MOST_TERMS, 8, 2):
+        runs = _runs(len(terms), _ends(terms, most))
+        cells = [
+            _gathered(r) if len(r) > 1 else Line(*symbols(terms[r[0]], not r[0])) for r in runs
+        ]
+        if (line := page.spell(joined(" ", cells))).width <= room:
             break
     return line
 
 
-def target_lines(
-    explanation: Explanation, page: Page, head: str = "G =", most: int = MOST_TERMS
-) -> list[str]:
-    """The target in symbols, and under each symbol its number."""
-    terms, result = explanation.terms, text.bold(number(explanation.target))
-    if terms is None:
-        return [f"{head} {result}", *_unexplained(explanation, page, width(head) + 1, most)]
-    columns = _columns(terms, most)
-    if len(terms) == 1 and terms[0].coefficient == 1:
-        return [page.spell(f"{head} {columns[0][0]} = {result}")]
-    symbols, numbers = _aligned([head, "="], [*columns, ["", f"= {result}"]], page)
-    return [*filter(None, symbols), *numbers]
-
-
-def _unexplained(explanation: Explanation, page: Page, indent: int, most: int) -> list[str]:
-    """Why there is no formula, and the entries that were read."""
-    page = page.narrowed(indent)
-    read = [f"{text.as_value(name)} = {number(v)}," for name, v in explanation.entries.items()]
+def _unexplained(explanation: Explanation, page: Page, head: Piece, most: int) -> list[Line]:
+    """The target, why it has no equation, and the entries that were read."""
+    first = page.spell(Line(head, " "))
+    inside = page.narrowed(first.width)
+    read = [[as_value(name) + f" = {number(x)}"] for name, x in explanation.read.items()]
     if len(read) > most:
-        read[most - 1 :] = [f"and {len(read) - most + 1} more,"]
-    lines = page.wrap(explanation.why_not, muted)
-    if read:
-        lines += page.flow([muted("It read"), *read[:-1], read[-1][:-1]])
-    return [" " * indent + line for line in lines]
+        read[most - 1 :] = [[Line(f"and {len(read) - most + 1} more")]]
+    lines = inside.wrap(muted(explanation.why_not))
+    lines += inside.flow([muted("It read"), *listed(read, ",")]) if read else []  # type: ignore[arg-type]
+    result = first + page.spell(bold(number(explanation.target)))
+    return [result, *(" " * first.width + line for line in lines)]
 
 
-def _product(explanation: Explanation, factor: Callable[[int], str]) -> str:
-    powers = enumerate(explanation.ratio_powers or ())
-    factors = [text.power(factor(k), power) for k, power in powers if power]
-    if len(factors) > 6:
-        factors[3:-2] = ["⋯"]
-    return "·".join(factors)
+def _clips(terms: list[Expression], page: Page, most: int) -> list[Line]:
+    """Which way each max or min in a coefficient went, as a diagram may have no room to say."""
+
+    def within(x: Expression) -> list[Expression]:
+        is_clip = x.kind in ("max", "min") and not expressions.has_data(x)
+        return [product(1.0, x)] if is_clip else [y for part in x.parts for y in within(part)]
+
+    clips = list(dict.fromkeys(clip for term in terms for clip in within(term)))[: most // 2]
+    shown: list[list[Piece]] = [[Line(*symbols(x), " = ", *numbers(x))] for x in clips]
+    return (
+        page.flow([muted("where".rjust(_HEAD - 1)), *listed(shown, ",")], indent=_HEAD)
+        if shown
+        else []
+    )
 
 
-def weight_formula(explanation: Explanation, digits: int = 4) -> str:
-    """ρ₁·ρ₂ = 0.5·3 = 1.5, or the number alone if the weight is no product of ratios."""
-    symbols = _product(explanation, lambda k: "ρ" + text.subscript(explanation.tau + k))
-    numbers = _product(explanation, lambda k: number(explanation.ratios[k]))
-    steps = dict.fromkeys([symbols, numbers, number(explanation.weight, digits)])
-    return " = ".join(filter(None, steps))
+def _ratios(explanation: Explanation, page: Page, most: int) -> list[Line]:
+    """Each ρ = π/b that was used, and of many the numbers alone."""
+    shown: list[list[Piece]] = []
+    used = explanation.used_ratios
+    for k, b in used if len(used) <= 4 * most else [*used[: 3 * most], *used[-most:]]:
+        name, rho = "ρ" + subscript(explanation.tau + k), explanation.ratios[k]
+        quotient = f"{number(rho * b)}/{number(b)} = " if b and len(used) <= most // 2 else ""
+        shown.append([f"{name} = {quotient}{number(rho)}"])
+    if len(used) > len(shown):
+        shown.insert(3 * most, ["⋯"])
+    return page.flow([page.spell("π/b :").pad(_HEAD - 1, ">"), *listed(shown, ",")], indent=_HEAD)
+
+
+def _weight(explanation: Explanation, digits: int = 4) -> list[Piece]:
+    """ρ₁·ρ₂ = 0.5·3 = 1.5"""
+
+    def of_ratios(factor: Callable[[int], str]) -> list[Piece]:
+        powers = enumerate(explanation.ratio_powers or ())
+        factors = [text.power(factor(k), times) for k, times in powers if times]
+        if len(factors) > 6:
+            factors[3:-2] = ["⋯"]
+        return listed([[factor] for factor in factors], "·")
+
+    terms = explanation.weight_equation or []
+    steps: list[list[Piece]] = [
+        of_ratios(lambda k: "ρ" + subscript(explanation.tau + k)),
+        of_ratios(lambda k: number(explanation.ratios[k])),
+        *(
+            listed([write(x, not i) for i, x in enumerate(terms)], " ")
+            for write in (symbols, numbers)
+        ),
+        [number(explanation.weight, digits)],
+    ]
+    return listed([*{str(Line(*step)): step for step in steps if step}.values()], " = ")
 
 
 def side_by_side(
     first: Explanation,
     second: Explanation,
-    names: Sequence[str] = ("yours", "expected"),
+    labels: Sequence[str] = ("yours", "expected"),
     page: Page | None = None,
-) -> list[str]:
+    diagrams: bool = False,
+) -> list[Line]:
     """Two explanations of one window, term above term, with ^^^ under those that differ.
+
+    Their backup diagrams follow if `diagrams` is set, and replace sums that do not fit on a line.
 
     >>> from rlcore import LambdaReturn, NStepTD, Window
     >>> from rlcore.tracing import explain
     >>> case = Window(states="ABC", rewards=[1, 2], gamma=0.5), {"B": 4, "C": 8}
     >>> lines = side_by_side(explain(LambdaReturn(0), *case), explain(NStepTD(), *case))
-    >>> print(text.plain("\\n".join(lines)))
-    yours     G = R₁ + 0·R₂           + γ·V(B) = 3
-    expected  G = R₁ + γ·R₂ + γ²·V(C)          = 4
-                       ^^^^   ^^^^^^^   ^^^^^^
+    >>> print(Page().plain(*lines))
+    yours     G = R₁ + γ·(1 − λ)·V(B) + γ·λ·R₂ + γ²·λ·V(C) = 3
+    expected  G = R₁                  + γ·R₂   + γ²·V(C)   = 4
+                       ^^^^^^^^^^^^^^   ^^^^^^   ^^^^^^^^^
     """
-    page = page or Page()
-    names = [page.spell(text.printable(name)) for name in names]
-    names = [pad(name, max(map(width, names)) + 2) for name in names]
-    pair = list(zip(names, (first, second), strict=True))
-    if first.terms is None or second.terms is None:
-        lines = [line for name, one in pair for line in target_lines(one, page, f"{name}G =")]
+    page, pair = page or Page(), (first, second)
+    size = max(page.spell(label).width for label in labels) + 2
+    heads = [page.spell(label).pad(size) for label in labels]
+    drawable = first.equation is not None and second.equation is not None
+    sums = [one.equation if drawable else _from_terms(one.terms) for one in pair]
+    lines: list[Line] = []
+    if sums[0] is None or sums[1] is None:
+        for head, one in zip(heads, pair, strict=True):
+            if one.equation is None and one.terms is None:
+                lines += _unexplained(one, page, head + "G =", MOST_TERMS)
+            else:
+                terms = one.equation or _from_terms(one.terms) or []
+                pieces = listed(
+                    [symbols(x, not i) for i, x in enumerate(terms)]
+                    + [["= " + bold(number(one.target))]],
+                    " ",
+                )
+                lines += page.flow([head + "G = ", *pieces], "", size + 4)
     else:
-        digits = text.digits_to_tell(first.target, second.target)
-        columns = _paired(first.terms, second.terms, page)
-        columns.append([*(f"= {text.bold(number(one.target, digits))}" for _, one in pair), ""])
-        rows = _aligned([*(f"{name}G =" for name in names), ""], columns, page)
-        for name, row in zip(names, rows, strict=False):  # each line says whose it is
-            row[1:] = [muted(name) + line[width(name) :] for line in row[1:]]
-        lines = [line for block in zip(*rows, strict=True) for line in block if line]
+        matched = _matched(sums[0], sums[1])
+        lines = _term_above_term(matched, heads, [one.target for one in pair], page)
+        if drawable and (diagrams or len(lines) > 3):
+            marked = {x for both in matched if not _same(*both) for x in both if x}
+            lines = [*lines, Line()] if len(lines) <= 3 else []
+            lines += backup.diagrams(pair, labels, page, marked)
     if first.weight != 1 or second.weight != 1:
         digits = text.digits_to_tell(first.weight, second.weight)
-        same = math.isclose(first.weight, second.weight)
-        style = str if same else text.as_bad
-        lines += [f"{name}weight = {style(weight_formula(one, digits))}" for name, one in pair]
-    return [page.spell(line) for line in lines]
+        ink = Line if math.isclose(first.weight, second.weight) else as_bad
+        for head, one in zip(heads, pair, strict=True):
+            lines += page.flow([head + "weight = ", *map(ink, _weight(one, digits))], "", size + 2)
+    return lines
 
 
-def _paired(first: Sequence[Term], second: Sequence[Term], page: Page) -> list[list[str]]:
-    """A column for each term that either has: the first's, the second's, and the mark."""
-    sides = [{term.label: term for term in terms} for terms in (first, second)]
-    terms = list((sides[1] | sides[0]).values())
-    pairs = [[side.get(term.label) for side in sides] for term in terms]
-    differing = [i for i, (a, b) in enumerate(pairs) if not (a and b and _same(a, b))]
-    columns: list[list[str]] = []
-    for run in _runs(len(terms), {*_ends(terms, MOST_TERMS), *differing[:4]}):
-        a, b = pairs[run[0]]
-        digits = text.digits_to_tell(a.factor, b.factor) if a and b and not _same(a, b) else 4
-        cells = [in_symbols(term, digits) if term else "" for term in (a, b)]
-        if len(run) > 1:
-            cells = [_gathered(len(run))] * 2
+def _from_terms(terms: list[Term] | None) -> list[Expression] | None:
+    """An equation for an explanation that was written down with its terms alone."""
+
+    def written(term: Term) -> Expression:
+        ratio = abs(term.coefficient / term.factor) if term.factor and term.power else 1.0
+        gamma = Expression("gamma", ratio ** (1 / (term.power or 1)), "γ")
+        discount = [power(gamma, term.power)] if term.power else []
+        return product(term.factor, *discount, Expression(term.kind, term.value, term.label))
+
+    return None if terms is None else list(map(written, terms))
+
+
+Pair = tuple[Expression | None, Expression | None]
+
+
+def _matched(first: list[Expression], second: list[Expression]) -> list[Pair]:
+    """Each term, and the other's term for the same reward or entry."""
+
+    def subject(term: Expression) -> tuple[int, bool, str]:
+        data = product(1.0, *filter(expressions.has_data, term.parts))
+        return term.place, not is_reward(term), str(Line(*symbols(data)))
+
+    sides = [{subject(term): term for term in terms} for terms in (first, second)]
+    subjects = sorted(sides[1] | sides[0], key=lambda x: x[:2])
+    return [(sides[0].get(x), sides[1].get(x)) for x in subjects]
+
+
+def _coefficient(term: Expression | None) -> tuple[float, float]:
+    """What the term's reward or entry is multiplied by, and the power of γ in that."""
+    factors = [x for x in term.parts if not expressions.has_data(x)] if term else [product(0.0)]
+    discounts = [x for x in factors if expressions.base(x).kind == "gamma"]
+    return math.prod(x.value for x in factors), sum(
+        x.parts[1].value if x.parts else 1 for x in discounts
+    )
+
+
+def _same(a: Expression | None, b: Expression | None) -> bool:
+    """Whether they differ in spelling at most. At γ = 1, another power of γ still differs."""
+    (x, j), (y, k) = _coefficient(a), _coefficient(b)
+    return math.isclose(x, y, rel_tol=1e-9) and (j == k or not (a and b))
+
+
+def _term_above_term(
+    matched: list[Pair], heads: list[Line], targets: list[float], page: Page
+) -> list[Line]:
+    """Both sums and the marks under them, in as many blocks of three lines as it takes."""
+    differing = [i for i, pair in enumerate(matched) if not _same(*pair)]
+    kept = {*_ends([a or b for a, b in matched], MOST_TERMS), *differing[:4]}  # type: ignore[misc]
+    columns: list[list[Piece]] = []
+    for run in _runs(len(matched), kept):
+        a, b = matched[run[0]]
+        digits = (
+            text.digits_to_tell(a.parts[0].value, b.parts[0].value)
+            if a and b and not _same(a, b)
+            else 4
+        )
+        cells = [Line(*symbols(x, not columns, digits)) if x else Line() for x in (a, b)]
+        cells = [page.spell(cell) for cell in (cells if len(run) == 1 else [_gathered(run)] * 2)]
         sign = 2 if columns else 0
-        cells = [page.spell(cell if columns else _leading(cell)) for cell in cells]
-        mark = " " * sign + text.as_bad("^" * (max(map(width, cells)) - sign))
+        mark = " " * sign + as_bad("^" * (max(cell.width for cell in cells) - sign))
         columns.append([*cells, mark if any(i in run for i in differing) else ""])
-    return columns
+    digits = text.digits_to_tell(*targets)
+    columns.append([*("= " + bold(number(x, digits)) for x in targets), ""])
 
-
-def _same(a: Term, b: Term) -> bool:
-    return a.power == b.power and math.isclose(a.factor, b.factor, rel_tol=1e-9)
+    blocks: list[list[list[Piece]]] = [[[*(head + "G =" for head in heads), ""]]]
+    for column in columns:
+        too_wide = max(x.width for x in _aligned([*blocks[-1], column], page)) > page.columns
+        if too_wide and len(blocks[-1]) > 1:  # each line says whose it is
+            blocks.append([[*(muted(head + "   ") for head in heads), ""]])
+        blocks[-1].append(column)
+    return [line for block in blocks for line in _aligned(block, page) if line]

@@ -155,7 +155,7 @@ class Algebra:
             raise TooLong
         shared = _shared(terms)
         terms = tuple(times(term, raised(shared, -1)) for term in terms)
-        # (1 − λ), and not −(λ − 1) or (−λ + 1): one spelling, so that equal brackets are one factor.
+        # (1 − λ), and not −(λ − 1) or (−λ + 1): equal brackets must be spelled alike.
         is_data = self._has_data(terms)
         if not is_data:
             terms = tuple(sorted(terms, key=lambda x: (bool(x.powers), x.number < 0, x.powers)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
@@ -14,6 +14,9 @@ from rlcore.formula.recording import PlainStage, Snapshot, Stage
 from rlcore.formula.twins import Twins, Unrepeatable
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.window import Window
+
+Result = TypeVar("Result")
+_ERROR = -1  # in a path, where an exception was raised
 
 
 def certify(estimator: ReturnEstimator, window: Window, values: Any) -> Formula:
@@ -49,10 +52,7 @@ def certify(estimator: ReturnEstimator, window: Window, values: Any) -> Formula:
     return formula
 
 
-_ERROR = -1
-
-
-def _traced(call: Callable[[], Any], twins: Twins) -> tuple[Any, list[Any]]:
+def _traced(call: Callable[[], Result], twins: Twins) -> tuple[Result, list[Any]]:
     """What `call` gives, and the place of each instruction that a twin's code ran on the way."""
     path: list[Any] = []
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from rlcore.formula.formula import Formula, halves, total_of
+from rlcore.formula.formula import Formula, Given, by_name, halves, total_of
+from rlcore.window import Window
 
 #: A polynomial in γ: the factor of each power.
 InGamma = dict[int, float]
@@ -75,10 +76,10 @@ def _powers_of_gamma(formula: Formula, is_data: list[bool]) -> dict[int, tuple[f
     return found
 
 
-def ratio_powers(formula: Formula, size: int) -> list[int] | None:
+def ratio_powers(formula: Formula, window: Window) -> list[int] | None:
     """How often each ratio is a factor of the weight, if the weight is a product of ratios."""
-    counts = Counter({formula.weight: 1})
-    of: dict[str, list[int]] = {name: [0] * size for name in ("ratio", "pi", "b")}
+    counts, taken = Counter({formula.weight: 1}), set(enumerate(map(Given, window.actions)))
+    of: dict[str, list[int]] = {name: [0] * len(window.ratios) for name in ("ratio", "pi", "b")}
     for i in range(formula.weight or 0, -1, -1):
         if not counts[i]:
             continue
@@ -90,10 +91,10 @@ def ratio_powers(formula: Formula, size: int) -> list[int] | None:
             if (k := formula.values[args[1]]) != math.floor(k):
                 return None
             counts[args[0]] += counts[i] * int(k)
-        elif name in ("ratio", "b") or (
-            name == "pi" and type(args[0]) is int and args[0] == args[1]
-        ):
+        elif name in ("ratio", "b"):
             of[name][args[0]] += counts[i]
+        elif name == "pi" and (visit := by_name(formula.ops[i], window)[1:]) in taken:
+            of[name][visit[0]] += counts[i]
         elif (name, *args) != ("const", 1):
             return None
     if formula.weight is None or of["pi"] != [-k for k in of["b"]]:

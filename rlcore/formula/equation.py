@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rlcore.formula.algebra import Algebra, Product, Sum, TooLong
-from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op
+from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_name
 from rlcore.formula.recording import GREEK
 from rlcore.support.names import Names
 from rlcore.window import Window
@@ -86,7 +86,7 @@ class Writer:
         self._tests = []
         for i, op in enumerate(ops):
             if op[0] in ("value", "pi"):
-                ops[i] = self._by_name(op)
+                ops[i] = by_name(op, window)
             elif op[0] in ("lt", "le") or (op[0] == "eq" and formula.values[i]):
                 self._tests.append(i)
         self._values = dict(zip(ops, formula.values, strict=True))
@@ -95,13 +95,6 @@ class Writer:
         self._algebra, sums = _tidied(tuple(ops), roots)
         self._sums = dict(zip(roots, sums, strict=True))
         self._factors: dict[int, tuple[Expression, int]] = {}
-
-    def _by_name(self, op: Op) -> Op:
-        """One op for one thing: Q(S₁, A₁) and Q(S₁, up) must cancel, if A₁ was up."""
-        name, s, a = op
-        if type(s) is Given and s.thing in self._window.states:
-            s = self._window.states.index(s.thing)
-        return name, s, Given(self._window.actions[a]) if type(a) is int else a
 
     def terms(self, root: int | None) -> list[Expression] | None:
         """The products that op `root` is the sum of, in time order. None if it is too long."""
@@ -166,7 +159,7 @@ class Writer:
             return Expression(kind, value, self._parameter(op[1]))
         if kind in ("gamma", "tau"):
             return Expression(kind, value, _LETTERS[kind])
-        _, s, a = self._by_name(("b", op[1], op[1]) if kind == "b" else op)
+        _, s, a = by_name(("b", op[1], op[1]) if kind == "b" else op, window)
         state, place = (s.thing, len(window.rewards)) if type(s) is Given else (window.states[s], s)
         if kind == "value":
             name = names.entry(self._holds, state if a is None else (state, a.thing))

@@ -77,6 +77,8 @@ class Explanation:
     conditions: list[Expression] = attrs.field(factory=list)
     #: For each ratio that the target or the weight uses, its index in `ratios` and its b(A|S).
     used_ratios: list[tuple[int, float | None]] = attrs.field(factory=list)
+    #: `entries` again, under those names.
+    read: dict[str, float] = attrs.field(factory=dict)
     #: The window's states, and its actions if the table is of Q.
     states: list[str] = attrs.field(factory=list)
     actions: list[str] = attrs.field(factory=list)
@@ -90,7 +92,7 @@ class Explanation:
     def from_data(cls, data: dict[str, Any]) -> Explanation:
         readers: dict[str, Any] = dict.fromkeys(_SUMS, lambda term: Term(**term))
         readers |= dict.fromkeys(_EXPRESSIONS, Expression.from_data) | {"used_ratios": tuple}
-        read = {name: [*map(readers[name], data[name])] for name in readers if data.get(name)}
+        read: Any = {name: [*map(readers[name], data[name])] for name in readers if data.get(name)}
         return cls(**data | read)
 
 
@@ -139,6 +141,7 @@ def explain_call(
         ratios=list(map(float, window.ratios)),
         states=list(map(names.state, window.states)),
         actions=list(map(names.action, window.actions)) if call.holds == "Q" else [],
+        read={names.entry(call.holds, key): value for key, value in call.entries.items()},
         terminated=window.terminated,
         **call.found,
     )
@@ -153,7 +156,7 @@ class _Call:
         self.before, self.window, self.table = before, window, table
         self.target, self.weight, self.holds = target, weight, before.estimator.learns
         self.found: dict[str, Any] = {}
-        #: The entries that were read, in the order of their states' first visits, with their values.
+        #: The entries that were read, in the order of their states' first visits.
         self.entries: dict[Key, float] = {}
         self.labels: list[str] = []
 
@@ -183,7 +186,7 @@ class _Call:
 
     def _take_weight_apart(self, formula: Formula, writer: Writer) -> None:
         if self.weight != 1 or any(ratio != 1 for ratio in self.window.ratios):
-            powers = coefficients.ratio_powers(formula, len(self.window.ratios))
+            powers = coefficients.ratio_powers(formula, self.window)
             with contextlib.suppress(ArithmeticError):
                 if powers and math.isclose(
                     math.prod(map(pow, self.window.ratios, powers)), self.weight, rel_tol=1e-6
@@ -232,7 +235,7 @@ class _Call:
     def _note_entries(self, entries: dict[Key, float]) -> None:
         visits = {state: k for k, state in reversed(list(enumerate(self.window.states)))}
 
-        def first_visit(key: Key) -> int:
+        def first_visit(key: Key) -> Any:
             return visits.get(key[0] if self.holds == "Q" else key, len(self.window.states))
 
         self.entries = {key: entries[key] for key in sorted(entries, key=first_visit)}

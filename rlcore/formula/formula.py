@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from rlcore.window import Window
+
 #: A name from the lists below, and then its arguments.
 Op = tuple[Any, ...]
 
@@ -92,12 +94,25 @@ class Formula:
         return [i for i, op in enumerate(self.ops) if op[0] in COMPARISONS or op[0] in QUESTIONS]
 
 
+def by_name(op: Op, window: Window) -> Op:
+    """One spelling of an entry or a π: its state by its place if it has one, and its action Given.
+
+    So Q(S₁, A₁) and Q(S₁, up) are the same op, if A₁ was up.
+    """
+    name, s, a = op
+    if type(s) is Given and s.thing in window.states:
+        s = window.states.index(s.thing)
+    return name, s, Given(window.actions[a]) if type(a) is int else a
+
+
 def depends_on_data(ops: Sequence[Op]) -> list[bool]:
     """For each op, whether a reward or an entry of the table goes into it."""
     found: list[bool] = []
     for name, *args in ops:
         derived = name in OPERATIONS or name in COMPARISONS
-        found.append(any([found[i] for i in args]) if derived else name in ("reward", "value"))
+        found.append(
+            True in map(found.__getitem__, args) if derived else name in ("reward", "value")
+        )
     return found
 
 

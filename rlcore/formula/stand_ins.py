@@ -11,7 +11,7 @@ from typing import Any
 
 from rlcore.environment import Action, State
 from rlcore.formula.formula import Given
-from rlcore.formula.tape import Number, StandIn, Tape, forward, pinned
+from rlcore.formula.tape import StandIn, Tape, forward, pinned
 from rlcore.policy import Policy
 from rlcore.tables.view import TableView
 from rlcore.value_table import Key
@@ -51,7 +51,7 @@ class TableStandIn(TableView):
         super().__init__(table)
         self._tape, self._holds, self._twin = tape, holds, twin
 
-    def __getitem__(self, key: Key) -> Number:
+    def __getitem__(self, key: Key) -> Any:
         if self._holds == "Q" and type(key) is tuple and len(key) == 2:
             (s, state), (a, action) = _named("state", key[0]), _named("action", key[1])
             return self._tape.number(("value", s, a), self._table[state, action])
@@ -71,9 +71,9 @@ class TableStandIn(TableView):
 
 
 class PartStandIn:
-    """Another part of the run, such as the world. `twin` gives a copy that is safe to call."""
+    """Another part of the run, such as the world. `twin(part, name)` gives a safe attribute."""
 
-    def __init__(self, tape: Tape, part: Any, twin: Callable[[Any], Any]) -> None:
+    def __init__(self, tape: Tape, part: Any, twin: Callable[[Any, str], Any]) -> None:
         self._tape, self._part, self._twin = tape, part, twin
 
     def actions(self, state: State) -> Any:
@@ -84,7 +84,7 @@ class PartStandIn:
 
     def __getattr__(self, name: str) -> Any:
         self._tape.doubts(f"uses {type(self._part).__name__}.{name}")
-        return self._twin(self._part, name)  # type: ignore[call-arg]
+        return self._twin(self._part, name)
 
 
 class PolicyStandIn(PartStandIn, Policy):
@@ -121,7 +121,8 @@ class _Chances(Mapping[Any, Any]):
         return self._tape.number(("pi", self._state, a), self._chances.get(action, 0.0))
 
     def __iter__(self) -> Iterator[Action]:
-        return iter(self._tape.answer(("choices", self._state), tuple(self._chances)))
+        self._tape.note(("choices", self._state), tuple(self._chances))
+        return iter(self._chances)
 
     def __len__(self) -> int:
         return len([*iter(self)])

@@ -163,7 +163,7 @@ class Number(StandIn):
     __truediv__, __rtruediv__ = _operator("div"), _operator("div", flipped=True)
     __lt__, __gt__ = _operator("lt"), _operator("lt", flipped=True)
     __le__, __ge__ = _operator("le"), _operator("le", flipped=True)
-    __eq__ = _operator("eq")  # type: ignore[assignment]
+    __eq__ = _operator("eq")
 
     def __bool__(self) -> bool:
         return not self.tape.apply("eq", self, 0)

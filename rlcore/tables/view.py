@@ -27,7 +27,7 @@ class TableView(ValueTable):
         self.written[key] = value
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._table)
+        yield from self._table
 
     def __contains__(self, key: Key) -> bool:
         return key in self._table
