@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any, TypeVar
 
 import attrs
 
+from rlcore.environment import Environment, State
 from rlcore.formula.formula import Formula
-from rlcore.formula.recording import PlainStage, Snapshot, Stage
+from rlcore.formula.recording import PlainStage, Quiet, Snapshot, Stage, is_numpy_function
 from rlcore.formula.twins import Twins, Unrepeatable
+from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.window import Window
 
@@ -50,6 +52,25 @@ def certify(estimator: ReturnEstimator, window: Window, values: Any) -> Formula:
             formula, doubt="the estimator treats real numbers in a way of their own"
         )
     return formula
+
+
+def doubt_about(policy: Policy, states: Iterable[State]) -> str:
+    """What a user's policy does that might change its answers: "draws random numbers", or ""."""
+    deeds: list[str] = []
+
+    def shared(thing: Any) -> Any:
+        return thing if isinstance(thing, Environment) or is_numpy_function(thing) else None
+
+    try:
+        with Quiet() as quiet:
+            twins = Twins(shared, deeds.append, quiet.begin)
+            twin = twins.of(policy)
+            for state in states:
+                twin.probabilities(state)
+            twins.check_unchanged()
+    except Unrepeatable as deed:
+        return str(deed)
+    return deeds[0] if deeds else ""
 
 
 def _traced(call: Callable[[], Result], twins: Twins) -> tuple[Result, list[Any]]:

@@ -71,9 +71,9 @@ class Stage:
 
     def __init__(self, before: Snapshot, window: Window, table: Any) -> None:
         self.before, self.real, self.table = before, window, table
-        self.tape, self._afterwards, self._hushed = Tape(), ExitStack(), False
-        self.twins = Twins(self._stand_in, self.tape.doubts, self._hush)
-        self._backstage = Twins(self._for_a_part, lambda deed: None, self._hush)
+        self.tape, self._quiet = Tape(), Quiet()
+        self.twins = Twins(self._stand_in, self.tape.doubts, self._quiet.begin)
+        self._backstage = Twins(self._for_a_part, lambda deed: None, self._quiet.begin)
         self.values: TableView = TableStandIn(
             self.tape, table, before.estimator.learns, self.twins.of
         )
@@ -84,7 +84,7 @@ class Stage:
         if self.before.failure:
             raise Unrepeatable(f"holds what cannot be copied ({self.before.failure})")
         real = self.before.estimator
-        with self._afterwards, np.errstate(all="ignore"):
+        with self._quiet, np.errstate(all="ignore"):
             yield self.twins.instance(type(real), self._attributes(), real)
             self.twins.check_unchanged()
         if self.values.written:
@@ -131,11 +131,6 @@ class Stage:
             self.tape.doubts(f"raises {type(error).__name__} when it is recorded")
             return None
 
-    def _hush(self) -> None:
-        if not self._hushed:
-            self._hushed = True
-            self._afterwards.enter_context(_unnoticed())
-
     def _attributes(self) -> dict[str, Any]:
         """The twin's attributes. Its parameters, those of its class too, are Numbers."""
         owners = reversed(type(self.before.estimator).__mro__[:-3])
@@ -162,7 +157,7 @@ class Stage:
         return None
 
     def _from_numpy(self, thing: Any) -> Any:
-        if not _is_numpy_function(thing):
+        if not is_numpy_function(thing):
             return None
         if thing.__name__ not in arrays.FOLLOWED and not isinstance(thing, np.ufunc):
             self.twins.foreign(f"numpy.{thing.__name__}")
@@ -215,12 +210,23 @@ class PlainStage(Stage):
             return self._backstage.of(thing)
         if isinstance(thing, _PARTS):
             return PartStandIn(self.tape, thing, self._attribute)
-        return thing if _is_numpy_function(thing) else None
+        return thing if is_numpy_function(thing) else None
 
 
-def _is_numpy_function(thing: Any) -> bool:
+def is_numpy_function(thing: Any) -> bool:
     name = getattr(thing, "__name__", "") if callable(thing) else ""
     return vars(np).get(name) is thing and not isinstance(thing, type)
+
+
+class Quiet(ExitStack):
+    """Once `begin` is called, and until the `with` ends, no library's doings are noticed."""
+
+    _begun = False
+
+    def begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self.enter_context(_unnoticed())
 
 
 @contextmanager

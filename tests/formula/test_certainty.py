@@ -9,8 +9,8 @@ from math import fsum
 import numpy as np
 import pytest
 
-from rlcore import FixedPolicy, NStepTD, ReturnEstimator, Window
-from rlcore.formula.certainty import certify
+from rlcore import FixedPolicy, NStepTD, Policy, ReturnEstimator, Window
+from rlcore.formula.certainty import certify, doubt_about
 from rlcore.formula.formula import COMPARISONS, OPERATIONS, QUESTIONS, Given
 from rlcore.loading import ESTIMATORS
 
@@ -242,3 +242,16 @@ def test_a_subclass_reaches_its_parents_code_through_super():
     window, table = Window(states="AB", rewards=[1.0], gamma=0.5), {"B": 8.0}
     formula = certify(Halved(), window, table)
     assert (formula.doubt, formula.values[formula.target]) == ("", 2.5)
+
+
+@pytest.mark.parametrize(
+    "chance, deed",
+    [(lambda s: math.exp(-s), ""), (lambda s: random.random(), "draws random numbers")],
+)
+def test_a_policy_is_doubted_if_its_answers_may_change(chance, deed):
+    class Leaning(Policy):
+        def probabilities(self, state):
+            p = chance(state)
+            return {"left": p, "right": 1 - p}
+
+    assert doubt_about(Leaning(), [1, 2]) == deed
