@@ -1,5 +1,6 @@
 """One number in a table: cut to size, and shaded by its value or by its eligibility."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterable
 
 from rlcore.display import text
@@ -23,14 +24,17 @@ def fitted(x: float, columns: int) -> str:
 
 
 def shading(values: Iterable[float]) -> Callable[[Line, float], Line]:
-    """A function that shades a cell by the sign of its value, and by its size among `values`."""
-    largest = max(map(abs, values), default=0)
+    """A function that shades a cell by the sign of its value, and by its size among `values`.
+
+    Sizes count by their rank, so that one outlier does not leave all the others pale.
+    """
+    sizes = sorted({abs(x) for x in values if abs(x) > 0})
 
     def shade(cell: Line, x: float) -> Line:
-        if not 0 < abs(x) <= largest < float("inf"):
+        if not abs(x) > 0:
             return cell
         shades = POSITIVE if x > 0 else NEGATIVE
-        return shades[min(2, int(3 * (abs(x) / largest)))](cell)
+        return shades[(3 * bisect(sizes, abs(x)) - 1) // len(sizes)](cell)
 
     return shade
 

@@ -5,7 +5,7 @@ from rich.console import Console
 import rlcore
 from rlcore.display.lines import Page
 from rlcore.display.tables import TablePicture
-from rlcore.display.theme import ELIGIBLE
+from rlcore.display.theme import ELIGIBLE, NEGATIVE
 
 
 def words(picture):
@@ -37,3 +37,10 @@ def test_a_cell_is_shaded_by_its_largest_trace():
     row = TablePicture(env=env, values=rlcore.ActionValues(env), eligibility=z).lines(Page())[1]
     shades = [s.style.bgcolor for s in row.segments if s.style and s.style.bgcolor]
     assert shades == [ELIGIBLE[0].style.bgcolor, ELIGIBLE[2].style.bgcolor]
+
+
+def test_one_outlier_does_not_leave_the_other_cells_alike():
+    values = {(0, 0): -1, (0, 1): 0, (0, 2): -2, (0, 3): -100}
+    row = TablePicture(env=rlcore.GridWorld("S...G"), values=values, holds="V").lines(Page())[1]
+    shades = [s.style.bgcolor for s in row.segments if s.style and s.style.bgcolor]
+    assert shades == [ink.style.bgcolor for ink in NEGATIVE]

@@ -130,7 +130,7 @@ class Screen:
         """The grid, the visit's cell in full, and the exact values if there is room."""
         what = "V" if self._holds == "V" else "max Q and greedy action"
         heading = f"The {self.truth_name} {what}"
-        truth = attrs.evolve(table, values=self.truth, updated=(), eligibility={})
+        truth = attrs.evolve(table, values=self.truth, updated=(), trail=(), eligibility={})
         if self.truth and self.shows_truth:
             return [bold(heading), *truth.lines(page, rows - 1)]
         lines = [*table.lines(page, rows), *self._caption(table, visit)]
