@@ -244,7 +244,8 @@ class TablePicture:
         if isinstance(self.env, RandomWalk):
             centre = self.focus[0] if self.focus else self.env.start
             return [known[i] for i in around(centre - 1, room, len(known))]
-        return _in_order(islice(dict.fromkeys(self.focus or islice(known, room)), room))
+        others = islice(known, room) if len(known) <= MOST_STATES or not self.focus else ()
+        return _in_order(islice(dict.fromkeys([*self.focus, *others]), room))
 
 
 def _in_order(states: Iterable[State]) -> list[State]:

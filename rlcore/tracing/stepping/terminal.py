@@ -20,7 +20,6 @@ from rlcore.display.console import NARROWEST, as_segments, console
 from rlcore.display.lines import Line, Page
 from rlcore.errors import InputError
 
-POLL = 0.02  # seconds
 _KEY = re.compile(r"\x1b\[[\d;]*[A-Z~]|\x1bO.|.", re.DOTALL)
 _NAMES = {
     **dict.fromkeys(["\x1b[C", "\x1bOC", "\xe0M", "\x00M"], "right"),
@@ -32,20 +31,26 @@ _NAMES = {
 }
 
 if sys.platform == "win32":
+    import ctypes
     import msvcrt
+    import struct
+
+    _WAKE = "\ue000"  # no keyboard has it
 
     @contextlib.contextmanager
-    def _single_keys() -> Iterator[None]:
+    def _single_keys() -> Iterator[Iterator[str]]:
+        """Each key as it is pressed, until the block ends."""
         os.system("")  # which makes an older console understand ANSI codes
-        yield
-
-    def _read() -> list[str]:
-        # getwch changes the console's input mode for as long as it waits, so it must never wait.
-        if not msvcrt.kbhit():
-            time.sleep(POLL)
-            return []
-        key = msvcrt.getwch()
-        return [key + msvcrt.getwch() if key in "\x00\xe0" and msvcrt.kbhit() else key]
+        keys = iter(msvcrt.getwch, _WAKE)
+        try:
+            yield (key + next(keys, "") if key in "\x00\xe0" else key for key in keys)
+        finally:
+            # getwch puts the console's input mode back only as it returns, so press a key for it.
+            press = struct.pack("HiHHHHI", 1, True, 1, 0, 0, ord(_WAKE), 0)  # an INPUT_RECORD
+            with open("CONIN$", "r+b", buffering=0) as keyboard:
+                handle = ctypes.c_void_p(msvcrt.get_osfhandle(keyboard.fileno()))
+                written = ctypes.byref(ctypes.c_ulong())
+                ctypes.windll.kernel32.WriteConsoleInputW(handle, press, 1, written)
 
 else:
     import select
@@ -53,22 +58,26 @@ else:
     import tty
 
     @contextlib.contextmanager
-    def _single_keys() -> Iterator[None]:
-        before = termios.tcgetattr(sys.stdin)
+    def _single_keys() -> Iterator[Iterator[str]]:
+        """Each key as it is pressed, until the block ends."""
+        before, done = termios.tcgetattr(sys.stdin), threading.Event()
+
+        def keys() -> Iterator[str]:
+            while not done.is_set():
+                if select.select([sys.stdin], [], [], 0.02)[0] and not done.is_set():
+                    if not (typed := os.read(sys.stdin.fileno(), 1024)):
+                        return
+                    yield from _KEY.findall(typed.decode(errors="replace"))
+
         try:
             tty.setraw(sys.stdin, termios.TCSADRAIN)
             raw = termios.tcgetattr(sys.stdin)
             raw[tty.OFLAG] = before[tty.OFLAG]  # a new line still returns to the left
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, raw)
-            yield
+            yield keys()
         finally:
+            done.set()
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
-
-    def _read() -> list[str]:
-        if not select.select([sys.stdin], [], [], POLL)[0]:
-            return []
-        typed = os.read(sys.stdin.fileno(), 1024)
-        return _KEY.findall(typed.decode(errors="replace")) or ["\x04"]
 
 
 class Terminal:
@@ -108,16 +117,14 @@ class Terminal:
             return True
         return "q" in self._typed_ahead or "end" in self._typed_ahead
 
-    def listen(self, done: threading.Event) -> None:
+    def listen(self, keys: Iterator[str]) -> None:
         """Read keys in a thread, so that Ctrl-C also stops an estimator that hangs."""
-        keys: list[str] = []
         with contextlib.suppress(OSError):
-            while not done.is_set() and "\x04" not in keys:
-                for key in (keys := _read()):
-                    if key == "\x03":
-                        _thread.interrupt_main()
-                    else:
-                        self._keys.put(_NAMES.get(key, key))
+            for key in keys:
+                if key == "\x03":
+                    _thread.interrupt_main()
+                else:
+                    self._keys.put(_NAMES.get(key, key))
         self._keys.put("end")
 
 
@@ -140,14 +147,18 @@ def require_terminal() -> None:
 @contextlib.contextmanager
 def full_screen() -> Iterator[Terminal]:
     """The terminal, which is left as it was found however the block ends."""
-    with contextlib.ExitStack() as stack:
-        on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-        stack.callback(signal.signal, signal.SIGTERM, on_terminate)
-        stack.enter_context(_single_keys())
-        live = Live(console=console(), screen=True, auto_refresh=False)
-        terminal, done = Terminal(stack.enter_context(live)), threading.Event()
-        listener = threading.Thread(target=terminal.listen, args=[done], daemon=True)
-        listener.start()
-        stack.callback(listener.join, 1)
-        stack.callback(done.set)
-        yield terminal
+    on_terminate = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    listener = None
+    try:
+        with (
+            _single_keys() as keys,
+            Live(console=console(), screen=True, auto_refresh=False) as live,
+        ):
+            terminal = Terminal(live)
+            listener = threading.Thread(target=terminal.listen, args=[keys], daemon=True)
+            listener.start()
+            yield terminal
+    finally:
+        if listener:
+            listener.join(1)
+        signal.signal(signal.SIGTERM, on_terminate)
