@@ -1,18 +1,20 @@
 """`rlcore hint`: give an exercise's hints, one more each time."""
 
 import json
-import textwrap
-from pathlib import Path
+from collections.abc import Sequence
 
 import click
+from rich.padding import Padding
 
-from rlcore.display.output import Output
-from rlcore.display.text import bold, muted, printable
+from rlcore.display.console import Output
+from rlcore.display.lines import Line, Page
+from rlcore.display.theme import bold, muted
 from rlcore.errors import InputError
 from rlcore.grading.judge import grade
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import next_to_work_on
-from rlcore.grading.work import find_tasks
+from rlcore.grading.work import AnswerFile, find_answer_files
+from rlcore.support.saving import save
 
 #: Beside the exercises: how many hints each has had.
 MEMORY = ".rlcore-hints.json"
@@ -26,42 +28,49 @@ def command(path: str) -> None:
 
     EXERCISE is its file or its number. By default it is the one that `rlcore check` shows.
     """
-    tasks, out = find_tasks(path), Output()
-    task = tasks[0]
-    if len(tasks) > 1:
+    files, out = find_answer_files(path), Output()
+    file = files[0]
+    if len(files) > 1:
         with Runner() as runner:
-            results = [grade(task.exercise(), task.read(), runner) for task in tasks]
+            results = [grade(f.exercise(), f.read(), runner, beside=f.beside()) for f in files]
         unfinished = next_to_work_on(results)
         if unfinished is None:
             out.write(["Every exercise passes. To read a hint anyway, name its exercise."])
             return
-        task = tasks[results.index(unfinished)]
-    exercise = task.exercise()
-    hints = exercise.hints
-    lines = [f"{exercise.stem}.py: {printable(exercise.title)}"]
-    given = _one_more(task.path.with_name(MEMORY), exercise.stem, len(hints)) if hints else 0
+        file = files[results.index(unfinished)]
+    exercise, given = file.exercise(), one_more_hint(file)
+    out.write([f"{exercise.stem}.py: {exercise.title}"])
+    for block in hint_blocks(exercise.hints, given, out.page):
+        out.write(["", *block])
+    if exercise.hints:
+        left = given < len(exercise.hints)
+        out.write(["", muted("Ask again for the next one." if left else "There are no more hints.")])
+
+
+def hint_blocks(hints: Sequence[str], given: int, page: Page) -> list[list[Line]]:
+    """A paragraph for each hint that has been given."""
+    blocks = []
     for number, hint in enumerate(hints[:given], 1):
-        lines += ["", bold(f"Hint {number} of {len(hints)}")]
-        for line in hint.splitlines():
-            lines += textwrap.wrap(
-                line, out.page.columns, initial_indent="  ", subsequent_indent="  "
-            )
-    more = "Ask again for the next one." if given < len(hints) else "There are no more hints."
-    out.write([*lines, "", muted(more if hints else "This exercise has no hints.")])
+        parts = [Padding(Line(text), (0, 0, 0, 2)) for text in hint.splitlines()]
+        lines = [line for part in parts for line in page.lines(part)]
+        blocks.append([bold(f"Hint {number} of {len(hints)}"), *lines])
+    return blocks or [[muted("This exercise has no hints.")]]
 
 
-def _one_more(memory: Path, stem: str, most: int) -> int:
+def one_more_hint(file: AnswerFile) -> int:
     """Count one more hint as given, and return how many that makes."""
+    memory, stem, most = file.path.with_name(MEMORY), file.path.stem, len(file.exercise().hints)
+    if not most:
+        return 0
     try:
         counts = {key: int(n) for key, n in json.loads(memory.read_bytes())["given"].items()}
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError):
         counts = {}  # at worst, the hints start again
-    counts[stem] = min(counts.get(stem, 0) + 1, most)
+    counts[stem] = min(max(counts.get(stem, 0), 0) + 1, most)
     try:
-        memory.write_text(json.dumps({"format": FORMAT, "given": counts}), encoding="utf-8")
-    except OSError as error:
+        save(memory, json.dumps({"format": FORMAT, "given": counts}), overwrite=True)
+    except InputError as error:
         raise InputError(
-            f"Cannot write {memory}, which counts your hints: {error.strerror}. "
-            "Work in a folder of your own, made by `rlcore start DIR`."
+            f"{error} That file counts your hints. `rlcore start DIR` makes a folder of your own."
         ) from None
     return counts[stem]

@@ -128,23 +128,12 @@ class Diagnosis:
         blocks = [
             f"Fails: {check.title}",
             case,
-            self.outcome(trial),
+            feedback.outcome(check, trial.actual, sample.expected, self.exam.source),
             feedback.section("Term by term:", contrast) if contrast else "",
             *diagnosis,
             replay,
         ]
         return "\n\n".join(filter(None, blocks))
-
-    def outcome(self, trial: Trial) -> str:
-        """What the answer gave, beside what the check asks for."""
-        check, actual, expected = trial.check, trial.actual, trial.sample.expected
-        if check.at_least is None:
-            within = f"\n  Each number may be off by {check.tolerance}." * bool(check.tolerance)
-            return feedback.outcome(actual, expected, self.exam.source) + within
-        if isinstance(actual, Raised):  # `expected` is the score to reach
-            return feedback.outcome(actual, expected, self.exam.source)
-        lines = [f"needed   at least {show(expected)}", f"reached  {show(actual)[:400]}"]
-        return feedback.section("Score:", lines)
 
     def stopped(self, stop: Stopped) -> Result:
         """The result of an answer that could not be loaded, or that tampered with the child."""

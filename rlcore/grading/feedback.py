@@ -10,7 +10,7 @@ from importlib.util import decode_source
 from itertools import islice
 
 from rlcore.grading.mistakes.catalogue import Finding
-from rlcore.grading.observations import Plain, Raised, differences
+from rlcore.grading.observations import Plain, Raised, Standard, differences, show
 from rlcore.grading.process.runner import Stopped
 from rlcore.support.shell import command_line
 
@@ -27,7 +27,6 @@ _CAUSES = {
     "memory": "Your code ran out of memory. Look for a list or an array that grows without end.",
     "flood": "Your code printed too much output. Look for a print inside an endless loop.",
     "input": f"Your code waits for input(), but nobody is there to type. Remove the call, {_MAIN}.",
-    "show": f"Your code calls plt.show(), which waits for a window. Remove the call, {_MAIN}.",
     "exit": "Your code calls {}, which ends the program before it can be checked. "
     f"Remove the call, {_MAIN}.",
     "crash": "Python crashed, or was ended, while it ran your code ({}).",
@@ -86,7 +85,10 @@ def stopped(stop: Stopped, source: bytes, stem: str) -> str:
         name = unicodedata.name(chr(int(odd[1], 16)), "unnamed").lower()
         text += f" That character ({name}) usually comes from pasting. Type it again."
     if stop.detail.startswith("ModuleNotFoundError"):
-        text += ". Each file is checked alone: it can import installed packages, not other files."
+        text += (
+            ". An answer can import installed packages, the given files, and your own modules "
+            "beside it. Hand those in too."
+        )
     where = _quoted(source, stop.lines)
     return wrap(text) + (section(f"\n\nIn {stem}.py:", where) if where else "")
 
@@ -111,12 +113,15 @@ def _not_text(source: bytes) -> str | None:
     return None
 
 
-def outcome(actual: Plain | Raised, expected: Plain, source: bytes) -> str:
-    """Expected beside actual, for the places where they differ."""
+def outcome(standard: Standard, actual: Plain | Raised, expected: Plain, source: bytes) -> str:
+    """What the answer gave beside what the check asks for, at the places where they differ."""
     if isinstance(actual, Raised):
         ((_, wanted, _),) = differences(actual, expected)
         lines = [*actual.text[:1000].splitlines(), *_quoted(source, actual.lines)]
         return f"Expected: {_cut(wanted)}\n" + section("But the call failed:", lines)
+    if standard.at_least is not None:  # `expected` is the score to reach
+        lines = [f"needed   at least {show(expected)}", f"reached  {_cut(show(actual))}"]
+        return section("Score:", lines)
     found = list(islice(differences(actual, expected), 7))
     width = max(len(where) for where, _, _ in found)
     lines = []
@@ -125,6 +130,7 @@ def outcome(actual: Plain | Raised, expected: Plain, source: bytes) -> str:
         lines += [f"{'':{width}}  yours     {_cut(given)}"[0 if width else 2 :]]
     lines += ["and more"] * (len(found) > 6)
     lines += ["Is a `return` missing?"] * (actual is None)
+    lines += [f"Each number may be off by {standard.tolerance}."] * bool(standard.tolerance)
     return section("Result:", lines)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from rlcore.cli import check
+from rlcore.cli import watch
 from rlcore.cli.main import cli
 from rlcore.grading.course.folders import OUR_SOURCE
 
@@ -84,7 +84,7 @@ def test_watch_checks_again_after_a_save(monkeypatch):
         raise KeyboardInterrupt
 
     pauses = events()
-    monkeypatch.setattr(check, "sleep", lambda _: next(pauses))
+    monkeypatch.setattr(watch, "sleep", lambda _: next(pauses))
     result = rlcore("check", "--watch")
     assert result.exit_code == 0 and result.output.count("Watching") == 2
     assert result.output.index("5 of 10 points") < result.output.index("10 of 10 points")
