@@ -18,8 +18,8 @@ from rlcore.display.theme import as_good
 from rlcore.errors import InputError
 from rlcore.grading import feedback, supplied
 from rlcore.grading.course.exercise import Exercise
+from rlcore.grading.course.source import observe
 from rlcore.grading.judge import MOST_SOURCE_BYTES, grade
-from rlcore.grading.observations import plain
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result, gradescope, next_to_work_on
 from rlcore.grading.work import AnswerFile, find_answer_files
@@ -124,15 +124,17 @@ def _debug(file: AnswerFile, case: str | None, out: Output) -> int:
     """Run one case in this process, or with none just load the file. Returns the exit status."""
     exercise = file.exercise()
     out.write([f"Running {file.path} in this process, with no limits.", ""])
-    if case is None:
-        import_file(file.path)
-        out.write(["The file loads, and no listed case fails. `rlcore check` says what does."])
-        return 1
-    check, sample = exercise.samples(hidden=False)[case]
-    definition = exercise.definition(check)
-    described = feedback.section(f"Input ({case}):", definition.describe(sample.case))
-    out.write([*described.splitlines(), ""])
-    actual = plain(definition.observe(import_file(file.path), **sample.case))
+    path = file.path.resolve()  # the given files are opened from a folder of their own
+    with supplied.importable(file.course.given):
+        if case is None:
+            import_file(path)
+            out.write(["The file loads, and no listed case fails. `rlcore check` says what does."])
+            return 1
+        check, sample = exercise.samples(hidden=False)[case]
+        definition = exercise.definition(check)
+        described = feedback.section(f"Input ({case}):", definition.describe(sample.case))
+        out.write([*described.splitlines(), ""])
+        actual = observe(definition, import_file(path), sample.case)
     if check.accepts(actual, sample.expected):
         out.write([as_good("This case passes.")])
         return 0

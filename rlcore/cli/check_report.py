@@ -23,15 +23,17 @@ def report(
 ) -> Iterator[RenderableType]:
     """A line for each exercise, if there are several, and then the one that is `shown` in full."""
     if len(results) > 1 or questions:
-        yield from [summary(results), "", _indented(_progress(results, questions))]
+        yield from [summary(results), Line()]
+        yield _indented(_progress(results, questions))
         yield from [""] * bool(shown)
     if shown:
         yield from heading(shown, page)
         if shown.status in ("passed", "failed") and not one_case:
-            rows = [[mark(check), _score(check), check.title] for check in shown.checks]
-            yield from ["", _indented(grid(rows, "<><"))]
+            rows = [[mark(check), Line(_score(check)), Line(check.title)] for check in shown.checks]
+            yield Line()
+            yield _indented(grid(rows, "<><"))
         for block in blocks(shown):
-            yield from ["", *block]
+            yield from [Line(), *block]
     if to_come := total(result.points_to_come for result in results):
         yield from ["", f"Hidden checks worth {to_come:g} more points are still to come."]
 

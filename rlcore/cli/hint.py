@@ -44,7 +44,9 @@ def command(path: str) -> None:
         out.write(["", *block])
     if exercise.hints:
         left = given < len(exercise.hints)
-        out.write(["", muted("Ask again for the next one." if left else "There are no more hints.")])
+        out.write(
+            ["", muted("Ask again for the next one." if left else "There are no more hints.")]
+        )
 
 
 def hint_blocks(hints: Sequence[str], given: int, page: Page) -> list[list[Line]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from time import sleep
 
@@ -22,9 +22,11 @@ POLL_SECONDS = 0.25
 _SPARE = ("Replay", "Result:", "Input:", "Term by term:", "Your code printed:", "Hint")
 
 
-def keep_watch(files: Sequence[AnswerFile], graded: Callable[..., list[Result]], out: Output) -> None:
+def keep_watch(
+    files: Sequence[AnswerFile], graded: Callable[..., list[Result]], out: Output
+) -> None:
     """Compare the files' contents, since file events and times are unreliable on WSL."""
-    contents: dict[AnswerFile, object] = {}
+    contents: Mapping[AnswerFile, object] = {}
     results: dict[AnswerFile, Result] = {}
     hints: list[list[Line]] = []
     has_keys = sys.stdin.isatty() and out.console.file.isatty() and not out.console.is_dumb_terminal

@@ -122,7 +122,7 @@ def outcome(standard: Standard, actual: Plain | Raised, expected: Plain, source:
     if standard.at_least is not None:  # `expected` is the score to reach
         lines = [f"needed   at least {show(expected)}", f"reached  {_cut(show(actual))}"]
         return section("Score:", lines)
-    found = list(islice(differences(actual, expected), 7))
+    found = list(islice(differences(actual, expected, tolerance=standard.tolerance or 0.0), 7))
     width = max(len(where) for where, _, _ in found)
     lines = []
     for where, wanted, given in found[:6]:

@@ -16,6 +16,7 @@ import attrs
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.examination import Examination, Trial
 from rlcore.grading.mistakes.catalogue import CATALOGUE, Finding
+from rlcore.grading.mistakes.numbers import read_numbers
 from rlcore.grading.mistakes.signs import Reader, Seen
 from rlcore.grading.mistakes.slips import SLIPS
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, fingerprint
@@ -92,6 +93,7 @@ def _take_apart(exam: Examination, session: Session, trials: Sequence[Trial]) ->
     worked = [t for t in trials if t.sample.working and not isinstance(t.actual, Raised)]
     workings = dict(zip((t.label for t in worked), _ask(exam, "explain", worked), strict=True))
     parts = [*slips, *_by_check(exercise, trials), *_signs(exercise, trials, workings)]
+    parts = parts or read_numbers([_seen(trial, None) for trial in trials if not trial.right])
     return Findings([(*{part.id: part for part in parts}.values(),)] if parts else [])
 
 
@@ -121,15 +123,16 @@ def _signs(
     """What each reader makes of the cases of all the checks that share it."""
     evidence: dict[Reader, list[Seen]] = {}
     for trial in trials:
-        reader, sample = exercise.definition(trial.check).read, trial.sample
-        working = workings.get(trial.label)
-        if reader and not isinstance(trial.actual, Raised):
-            working = None if isinstance(working, Raised) else working
-            seen = Seen(sample.case, trial.actual, sample.expected, working, sample.working)
-            evidence.setdefault(reader, []).append(seen)
+        if (reader := exercise.definition(trial.check).read) and not isinstance(trial.actual, Raised):
+            evidence.setdefault(reader, []).append(_seen(trial, workings.get(trial.label)))
     for reader, cases in evidence.items():
         with suppress(Exception):  # a working is the child's word, and may be anything
             yield from list(reader(cases))
+
+
+def _seen(trial: Trial, working: Plain | Raised) -> Seen:
+    sample, working = trial.sample, None if isinstance(working, Raised) else working
+    return Seen(sample.case, trial.actual, sample.expected, working, sample.working)
 
 
 def _by_check(exercise: Exercise, trials: Sequence[Trial]) -> Iterator[Finding]:

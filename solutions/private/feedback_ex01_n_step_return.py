@@ -21,6 +21,7 @@ MISTAKES = [
     Mistake("reversed-discount", edits={"gamma**k": "gamma ** (len(rewards) - 1 - k)"}),
     # These two differ only when the last reward is dropped as well.
     Mistake("reversed-discount", edits={"G += gamma**k": "G = gamma * G + 1"}),
+    Mistake("first-reward-dropped", edits={"* reward\n": "* reward * (k > 0)\n"}),
     Mistake("last-reward-dropped", edits={"enumerate(rewards)": "enumerate(rewards[:-1])"}),
     Mistake("reward-index-shift", edits={"* reward\n": "* [*rewards, 0][k + 1]\n"}),
     Mistake("reward-index-shift", edits={"* reward\n": "* (2 * rewards)[k + 1]\n"}),

@@ -28,5 +28,11 @@ MISTAKES = [
     Mistake(
         "expectation-under-behavior", edits={"pi.get(actions[k], 0.0)": "window.behavior_probs[k]"}
     ),
+    Mistake(
+        "sigma-inverted",
+        "Sigma is used as the share of the expectation. It is the share of sampling, so sigma = 0 "
+        "is tree backup.",
+        edits={"self.sigma = sigma": "self.sigma = 1 - sigma"},
+    ),
     *estimator_mistakes("Q", "control-variate-missing", "ratio-applied-twice"),
 ]

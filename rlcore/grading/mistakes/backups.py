@@ -99,6 +99,8 @@ def _spine(s: Backup) -> float:
     """The share that the answer gives to the action taken, where π's share is due."""
     if s.path[0].startswith("V") or not same(s.due_rewards[1].factor, s.pi) or s.pi == 1:
         raise LookupError("This is no tree backup.")
+    if 0 not in s.rewards:
+        raise LookupError("The rewards are out of place.")
     return s.rewards[1].factor
 
 
@@ -118,7 +120,7 @@ def taken_action_left_in_leaves(s: Backup) -> bool | None:
 
 
 def _lacks_side_branches(s: Backup) -> bool | None:
-    if s.steps < 2 or 1 not in s.rewards or not s.entries(s.due, 1):
+    if not {0, 1} <= s.rewards.keys() or not s.entries(s.due, 1):
         return None
     return not s.entries(s.given, 1)
 
@@ -155,6 +157,14 @@ def weights_do_not_total_one(s: Backup) -> bool | None:
     return lambda_tail_weight(s) is False or None
 
 
+def end_cuts_every_return(s: Backup) -> bool | None:
+    """When the window ends in a terminal state, no state in it is bootstrapped from. Only the last
+    one is terminal: those before it still have their values."""
+    if not s.entries(s.due) or not s.rewards:
+        return None
+    return bool(s.entries(s.given)) != s.terminated and (s.terminated or None)
+
+
 def counts_from_episode_start(s: Backup) -> bool | None:
     return (s.response.moves_with_tau and not s.due_response.moves_with_tau) or None
 
@@ -170,7 +180,7 @@ _SIGNS = signs(
     *(ratios_not_multiplied, ratio_on_wrong_term, ratio_applied_twice, control_variate_missing),
     *(expectation_under_behavior, branch_unweighted, taken_action_left_in_leaves, leaves_missing),
     *(lambda_tail_weight, weights_do_not_total_one, counts_from_episode_start),
-    remembers_last_window,
+    *(end_cuts_every_return, remembers_last_window),
 )
 
 

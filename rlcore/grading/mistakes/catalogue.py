@@ -32,6 +32,8 @@ CATALOGUE = {
     "is the reward for leaving the state being updated.",
     "counts-from-episode-start": "The result depends on how far into the episode the window lies. "
     "Steps are counted from the window's own start, so its first reward always has the power 0.",
+    "first-reward-dropped": "The sum starts at the second reward. The first is the reward for "
+    "leaving the state being updated, and counts in full.",
     "last-reward-dropped": "The sum stops one reward short. An n-step return holds n rewards, and "
     "the last is often the only one that pays.",
     "bootstrap-from-terminal": "The terminal state's entry in the table is added, but nothing "

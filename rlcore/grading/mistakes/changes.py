@@ -83,9 +83,18 @@ def altered(node: Any, **fields: Any) -> Any:
     return twin
 
 
-def expression(template: str, *nodes: ast.AST) -> ast.expr:
+def parsed(text: str, line: int) -> ast.expr:
+    """An expression, as if it stood on that line."""
+    tree = ast.parse(text, mode="eval").body
+    for node in ast.walk(tree):
+        if hasattr(node, "lineno"):
+            vars(node).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    return tree
+
+
+def expression(template: str, *nodes: ast.expr) -> ast.expr:
     """`template` with the nodes in place of its braces."""
-    return ast.parse(template.format(*(f"({ast.unparse(n)})" for n in nodes)), mode="eval").body
+    return parsed(template.format(*(f"({ast.unparse(n)})" for n in nodes)), nodes[0].lineno)
 
 
 def rewritten(node: Any) -> Iterator[ast.AST]:

@@ -116,6 +116,7 @@ _FORMS: dict[str, tuple[str, list[Distortion]]] = {
         "",
         [_rewards(lambda r, _: r[:-1]), _rewards(lambda r, _: [*r[:-1], 0.0])],
     ),
+    "first-reward-dropped": ("", [_rewards(lambda r, _: [0.0, *r[1:]])]),
     "reward-index-shift": (
         "",
         [

@@ -8,7 +8,6 @@ from __future__ import annotations
 import ast
 import io
 import operator
-import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,10 +17,11 @@ from time import process_time
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from rlcore.grading.course.source import observe
 from rlcore.grading.mistakes import changes
 from rlcore.grading.mistakes.changes import Change, expression
 from rlcore.grading.mistakes.slips import LOOPS, SLIPS, moved_in, moved_out
-from rlcore.grading.observations import Plain, plain
+from rlcore.grading.observations import Plain
 
 #: Processor time for mending slips, and for the search after that.
 SLIP_SECONDS, SEARCH_SECONDS = 0.5, 0.8
@@ -77,7 +77,7 @@ class _Search:
         # Only definitions are run again. Whatever else the file does has been done once.
         self.tree = ast.Module([node for node in ast.parse(text).body if _defines(node)], [])
         self.text, self.names = text, dict(vars(answer))
-        self.samples = [(checks[name], pickle.dumps(case), due) for name, case, due in samples]
+        self.samples = [(checks[name], case, due) for name, case, due in samples]
         #: The lines that have run.
         self.reached: set[int] = set()
 
@@ -117,10 +117,9 @@ class _Search:
         with suppress(Exception, _Endless, SystemExit):
             try:
                 sys.settrace(count)
-                actual = check.observe(answer, **pickle.loads(case))
+                actual = observe(check, answer, case)
             finally:
                 sys.settrace(tracer)
-            actual = plain(actual)
             return RIGHT if check.accepts(actual, expected) else FAILS if actual is None else WRONG
         return FAILS
 
@@ -170,11 +169,21 @@ class _Search:
     # The kinds of change, the likeliest first.
 
     def _each(self, others: Callable[[Any, list[str]], Iterable[ast.AST]]) -> Iterator[Change]:
-        for function, names in list(changes.functions(self.tree)):
-            for place in list(changes.places(function)):
-                if place.line in self.reached:
-                    for new in others(place.node, names):
-                        yield Change(place.line, [(place, new)])
+        """Each of the `others` of each node that has run: there, and wherever it is repeated."""
+        # A constructor comes last, since a change there can make up for a mistake elsewhere.
+        functions = sorted(changes.functions(self.tree), key=lambda f: f[0].name == "__init__")
+        nodes = [
+            (place, names, ast.dump(place.node) if isinstance(place.node, ast.BinOp) else None)
+            for function, names in functions
+            for place in changes.places(function)
+            if place.line in self.reached
+        ]
+        for place, names, text in nodes:
+            copies = [other for other, _, words in nodes if text and words == text]
+            for new in others(place.node, names):
+                yield Change(place.line, [(place, new)])
+                if len(copies) > 1 and place is copies[0]:
+                    yield Change(place.line, [(copy, new) for copy in copies])
 
     def _moves(self) -> Iterator[Change]:
         blocks = (*LOOPS, ast.If)

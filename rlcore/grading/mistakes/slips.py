@@ -10,7 +10,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rlcore.grading.mistakes.changes import Change, Place, altered, expression, places
+from rlcore.grading.mistakes.changes import Change, Place, altered, expression, parsed, places
 
 LOOPS = (ast.For, ast.While)
 
@@ -38,7 +38,7 @@ def caret_for_power(tree: ast.AST, text: str) -> Iterator[Change]:
     # The two bind differently, so the text is read again.
     texts = [f"({ast.get_source_segment(text, p.node)})".replace("^", "**") for p in carets]
     if carets:
-        powers = [ast.parse(each, mode="eval").body for each in texts]
+        powers = [parsed(each, place.line) for each, place in zip(texts, carets, strict=True)]
         yield Change(carets[0].line, list(zip(carets, powers, strict=True)))
 
 

@@ -141,7 +141,7 @@ def last_reward_dropped(s: Sums) -> bool | None:
         return False
     if last - 1 not in s.rewards:  # more is missing, or else too small to see in a long window
         return None if s.steps > 4 else False
-    return same(s.rewards[0].factor, s.due_rewards[0].factor) or None
+    return same(s.rewards[0].factor, s.due_rewards[0].factor)
 
 
 def reward_index_shift(s: Sums) -> bool | None:
@@ -161,9 +161,7 @@ def _rewards_are(s: Sums, kept: Iterable[int]) -> bool | None:
 
 
 def first_reward_dropped(s: Sums) -> bool | None:
-    """The sum starts at the second reward. The first is the reward for leaving the state being
-    updated, and counts in full."""
-    return _rewards_are(s, range(1, s.steps)) and not reward_index_shift(s)
+    return _rewards_are(s, range(1, s.steps)) and [s.rewards[k].power for k in (1, 2)] == [1, 2]
 
 
 def only_last_reward(s: Sums) -> bool | None:
@@ -213,8 +211,8 @@ def no_bootstrap(s: Sums) -> bool | None:
     given, due = s.entries(s.given), s.entries(s.due)
     if s.entries(s.given, -1) or given.keys() - due.keys():
         return False if s.entries(s.due, -1) else None
-    whole = s.rewards and same(s.rewards[min(s.rewards)].factor, 1)
-    return True if whole and s.entries(s.due, -1) else None
+    # In an average of returns, a first reward that lacks weight means that a whole return is lost.
+    return same(s.rewards[min(s.rewards)].factor, 1) if s.entries(s.due, -1) else None
 
 
 def bootstrap_from_terminal(s: Sums) -> bool | None:
@@ -243,6 +241,8 @@ def entry_of_no_state(s: Sums) -> bool | None:
 def bootstrap_at_every_step(s: Sums) -> bool | None:
     """The bootstrap is added at every step. It stands for all that follows the last reward, so it
     is added once."""
+    if s.entries(s.due) and not s.has_one_bootstrap:
+        return False
     if s.steps == 1 or not (read := _states_read(s)):
         return None
     terms = s.entries(s.given).values()
