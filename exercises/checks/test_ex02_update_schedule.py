@@ -23,7 +23,19 @@ def last_state_updated(seen):
     return max(times(seen)) >= seen.case["T"] or None
 
 
-SIGNS = signs(negative_tau, updated_twice, last_state_updated)
+def first_visit_skipped(seen):
+    given, due = times(seen), times(seen._replace(actual=seen.expected))
+    return (0 in due and 1 in given and 0 not in given) or None
+
+
+def flush_takes_steps(seen):
+    """There are more entries than steps. The flush takes no steps: it all follows the last one."""
+    return len(seen.actual) > seen.case["T"] if isinstance(seen.actual, list) else None
+
+
+SIGNS = signs(
+    negative_tau, updated_twice, last_state_updated, first_visit_skipped, flush_takes_steps
+)
 
 
 def long_episode(rng, size):

@@ -77,7 +77,7 @@ def ties_go_to_one(seen):
     """One of the actions that tie for best gets their whole share. A policy does not choose among
     them: it says that each is as likely as the others."""
     epsilon, (first, *tied), _ = shares(seen)
-    return (epsilon < 0.5 and max(tied) > first + 0.011) or None
+    return (epsilon < 0.5 and 1 > max(tied) > first + 0.011) or None
 
 
 def epsilon_inverted(seen):

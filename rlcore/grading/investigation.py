@@ -123,7 +123,9 @@ def _signs(
     """What each reader makes of the cases of all the checks that share it."""
     evidence: dict[Reader, list[Seen]] = {}
     for trial in trials:
-        if (reader := exercise.definition(trial.check).read) and not isinstance(trial.actual, Raised):
+        if (reader := exercise.definition(trial.check).read) and not isinstance(
+            trial.actual, Raised
+        ):
             evidence.setdefault(reader, []).append(_seen(trial, workings.get(trial.label)))
     for reader, cases in evidence.items():
         with suppress(Exception):  # a working is the child's word, and may be anything
