@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from rlcore.classroom.intake.answers import find_answers
+from rlcore.classroom.intake.answers import read_work
 from rlcore.classroom.intake.recognition import Starters
 from rlcore.classroom.intake.submissions import open_class
 
@@ -32,7 +32,7 @@ def answers_in():
         )
         with open_class(path) as submissions:
             return {
-                str(s.student): find_answers(s.uploads, starters, starters.starters)
+                str(s.student): read_work(s.uploads, starters, starters.starters).answers
                 for s in submissions
             }
 

@@ -77,12 +77,6 @@ def read_work(uploads: Iterable[Upload], starters: Starters, stems: Collection[s
         return Work(answers, search.others(answers), [g for g, x in search.altered.items() if x])
 
 
-def find_answers(
-    uploads: Iterable[Upload], starters: Starters, stems: Collection[str]
-) -> dict[str, Answer | Problem]:
-    return read_work(uploads, starters, stems).answers
-
-
 _Found = dict[str, list[tuple[Answer, Tag]]]
 
 

@@ -10,7 +10,7 @@ from rlcore.classroom.intake.notebooks import Cell, compiles
 from rlcore.classroom.intake.recognition import Starters
 
 _MOST_JOINED = 10
-_BOUND = re.compile(rb"^(?:(?:def|class) +(\w+)|(\w+) *=|(?:from .*)?import .*?(\w+) *$)", re.M)
+_BOUND = re.compile(rb"^(?:(?:def|class) +(\w+)|(\w+) *=|(?:from +\S+ +)?import (.*))", re.M)
 
 
 class Part(NamedTuple):
@@ -80,4 +80,5 @@ def _rejoined(cells: Sequence[Cell], starters: Starters) -> Iterator[Part]:
 
 
 def _bound_in(source: bytes) -> set[bytes]:
-    return {b"".join(groups) for groups in _BOUND.findall(source)}
+    """The names that a cell defines, assigns or imports."""
+    return set(re.findall(rb"\w+", b" ".join(map(b"".join, _BOUND.findall(source))))) - {b"as"}

@@ -20,8 +20,8 @@ _WRITEFILE = re.compile(
 _INSTALL_CELL = "# @title Run this cell first"
 # A cell in another language, or a lone command, which a notebook takes without its % or !.
 _NOT_PYTHON = re.compile(
-    r"\s*(%%(?!time|capture|prun)[a-z]"
-    r"|(ls|cd|pwd|cat|cp|mv|rm|mkdir|pip3?|conda|run|matplotlib|whos?)( +[^=(\s].*)?\s*\Z)"
+    r"%%(?!time|capture|prun)[a-z]"
+    r"|(ls|cd|pwd|cat|cp|mv|rm|mkdir|pip3?|conda|run|matplotlib|whos?)( +[^=(\s].*)?\Z"
 )
 # %magic, !command, either one assigned to a name, or name? for help.
 _MAGIC = re.compile(
@@ -40,7 +40,7 @@ _EXPORTED = re.compile(
 # Jupyter's prompts, Colab's notes, a raw cell's start, and Colab's text cells under a heading.
 _BETWEEN_CELLS = re.compile(
     r"^# In\[.*|^# Commented out IPython.*|^(?=%%writefile )"
-    r'|^"""(?:#|.*\n\nAutomatically gen)(?s:.*?)"""$',
+    r'|^"""(?:#|.*\n\nAutomatically gen)(?:[^"]|"(?!""))*"""$',
     re.MULTILINE,
 )
 _LITERAL = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
@@ -120,25 +120,22 @@ def _exported_cells(script: str) -> Iterator[tuple[str, bool]]:
 
 
 def _as_cells(sources: list[tuple[str, bool]]) -> list[Cell]:
-    cells: list[Cell] = []
-    latest: dict[str, int] = {}  # where in `cells` each file was begun
+    cells: list[tuple[list[str], str, bool]] = []
+    files: dict[str, list[str]] = {}  # the pieces of each, to which later cells may append
     for source, runs in sources:
         source = source if runs else _FENCE.sub("", source)
         if magic := _WRITEFILE.search(source):
             name = magic["name"].strip().strip("\"'").rpartition("/")[2]
-            text = _as_python(source[: magic.start()]).lstrip() if runs else ""
-            data = (text + source[magic.end() :]).removesuffix("\n").encode("utf-8", "replace")
-            if magic["append"] and name in latest:
-                begun = cells[latest[name]]
-                cells[latest[name]] = begun._replace(source=begun.source + data + b"\n")
-            else:
-                latest[name] = len(cells)
-                cells.append(Cell(data + b"\n", name, runs))
-        elif not (_NOT_PYTHON.match(source) or source.startswith(_INSTALL_CELL)):
+            if not (magic["append"] and name in files):
+                files[name] = []
+                cells.append((files[name], name, runs))
+            above = _as_python(source[: magic.start()]).lstrip() if runs else ""
+            files[name].append((above + source[magic.end() :]).removesuffix("\n") + "\n")
+        elif not (_NOT_PYTHON.match(source.strip()) or source.startswith(_INSTALL_CELL)):
             python = _DISPLAY.sub(r"\1print(", _as_python(source))
             if re.search(r"(?m)^[ \t]*[^#\s]", python):
-                cells.append(Cell(python.encode("utf-8", "replace"), runs=runs))
-    return cells
+                cells.append(([python], "", runs))
+    return [Cell("".join(t).encode("utf-8", "replace"), name, runs) for t, name, runs in cells]
 
 
 def _as_python(cell: str) -> str:

@@ -124,6 +124,3 @@ def feedback_name(student: Student, file_id: int) -> str | None:
     if student.platform == "Canvas" and file_id:
         return f"{'student' if name.isdigit() else name}_{student.id}_{file_id}_feedback.html"
     return None
-
-
-Label = Tag

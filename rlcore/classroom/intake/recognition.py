@@ -78,9 +78,6 @@ class Starters:
         return stems[0] if len(stems) == 1 else None
 
 
-Handout = Starters
-
-
 def is_called(path: str, expected: str) -> bool:
     """Whether a file has about the name that a question expects, as a file of any type but code.
 

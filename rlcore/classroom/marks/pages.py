@@ -9,6 +9,7 @@ from rlcore.classroom.marks.markup import Html, out_of, page, table, tag
 from rlcore.classroom.marks.records import Graded, Marks, shown
 from rlcore.grading.course.questions import Question
 from rlcore.grading.results import Result, total
+from rlcore.grading.supplied import differs
 
 
 def feedback_page(marks: Marks, graded: Sequence[Graded]) -> bytes:
@@ -34,10 +35,7 @@ def feedback_page(marks: Marks, graded: Sequence[Graded]) -> bytes:
             parts += _explanation(result)
         if parts:
             sections += [tag("h2", f"{item.stem}: {score}"), tag("p", item.title), *parts]
-    notes = [
-        tag("p", f"Your {name} differs from the one handed out. The course's copy was used.")
-        for name in marks.altered
-    ]
+    notes = [tag("p", differs(name)) for name in marks.altered]
     overview = table(("Exercise", "Mark", "File graded", "Note"), rows)
     return page(f"Feedback for {marks.student}", [tag("p", summary), overview, *notes, *sections])
 

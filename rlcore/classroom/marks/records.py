@@ -31,10 +31,9 @@ _CAUSES = {
 
 
 def judged(
-    exercise: Exercise, answer: Answer | bytes, runner: Runner, locate: bool = False
+    exercise: Exercise, answer: Answer, runner: Runner, locate: bool = False
 ) -> Result | Problem:
     """The answer's result. One that trips up the grader goes to review, and stops nobody else's."""
-    answer = Answer("", answer) if isinstance(answer, bytes) else answer
     try:
         return grade(exercise, answer.source, runner, beside=answer.helpers, locate=locate)
     except RunError:  # the runner or its guards have failed, which concerns everyone
