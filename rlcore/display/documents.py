@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import TextIO, TypeAlias
 
 from rich.console import RenderableType
 
@@ -70,10 +70,3 @@ def publish(
             output = Output(stream, width)
             for block in compose(output.page):
                 output.write(block)
-
-
-def _old(line: str) -> Any:
-    from rich.console import Console
-    from rich.text import Text
-
-    return Text.from_ansi(line).render(Console())

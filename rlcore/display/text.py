@@ -8,12 +8,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from numbers import Rational, Real
 from typing import Any
 
 import attrs
 
-from rlcore.environment import Action, Environment, State
+from rlcore.support.names import Names as Names
+from rlcore.support.names import label as label
+from rlcore.support.names import printable as printable
 
 CODE = re.compile(r"\x1b\[([\d;]*)m")
 
@@ -42,34 +43,10 @@ def plain(line: str) -> str:
     return CODE.sub("", line)
 
 
-def printable(text: str) -> str:
-    r"""`text` with its control characters spelled out.
-
-    >>> print(printable("a\x1b[2J"))
-    a\x1b[2J
-    """
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def as_cell(text: str) -> str:
     """`text` for a CSV file, where a spreadsheet must not take it for a formula."""
     # A spreadsheet may start a cell after a semicolon too, depending on its user's language.
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", printable(text))
-
-
-def label(thing: Any) -> str:
-    """A state or an action, as short as it can be written.
-
-    >>> label("left"), label((3, 0)), label((-0.52345678, 0.25))
-    ('left', '(3,0)', '(-0.5235,0.25)')
-    """
-    if isinstance(thing, tuple):
-        return f"({','.join(map(label, thing))})"
-    if isinstance(thing, Real) and not isinstance(thing, Rational):
-        return f"{float(thing):.4g}"
-    return printable(str(thing))
 
 
 def entry(holds: str, key: Any) -> str:
@@ -77,28 +54,6 @@ def entry(holds: str, key: Any) -> str:
     if holds == "Q" and isinstance(key, tuple):
         return f"Q({', '.join(map(label, key))})"
     return f"V{label(key)}" if isinstance(key, tuple) else f"{holds}({label(key)})"
-
-
-@attrs.frozen
-class Names:
-    """What people call the states, actions and entries of `env`. With none, their labels."""
-
-    env: Environment | None = None
-
-    def state(self, state: State) -> str:
-        name = None if self.env is None else self.env.state_name(state)
-        return label(state if name is None else name)
-
-    def action(self, action: Action) -> str:
-        name = None if self.env is None else self.env.action_name(action)
-        return label(action if name is None else name)
-
-    def entry(self, holds: str, key: Any) -> str:
-        """A table's entry: V(C), V(3,0) or Q(C, left)."""
-        if holds == "Q" and isinstance(key, tuple) and len(key) == 2:
-            return f"Q({self.state(key[0])}, {self.action(key[1])})"
-        name = self.state(key)
-        return holds + name if isinstance(key, tuple) and name[:1] == "(" else f"{holds}({name})"
 
 
 @lru_cache(maxsize=4096)
@@ -190,6 +145,11 @@ _WORDS = {
     "β": "beta",
     "δ": "delta",
     "ε": "epsilon",
+    "η": "eta",
+    "κ": "kappa",
+    "μ": "mu",
+    "ω": "omega",
+    "θ": "theta",
     "Σ": "sum",
     "≤": "<=",
     "≥": ">=",

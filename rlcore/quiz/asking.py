@@ -149,7 +149,7 @@ class Quiz:
 
     def _diagnosis(self, question: Question, reply: Reply, alpha: float | None) -> list[str]:
         """A sentence for each known mistake that would lead to this reply."""
-        if question.explanation.terms is None:  # the known mistakes are mistakes in a sum
+        if question.explanation.held is None:  # the known mistakes are mistakes in a sum
             return []
         found: Sequence[Any] = []
         window = attrs.evolve(question.update.window, target_policy=question.pi)

@@ -162,7 +162,7 @@ def value_lines(
     if table.holds == "Q":
         keys = [(state, action) for state in keys for action in env.actions(state)]
     known = {names.entry(table.holds, key): table[key] for key in keys if key in table}
-    shown = sorted((known | question.explanation.entries).items())
+    shown = sorted((known | question.explanation.read).items())
     return page.flow([as_value(name) + f" = {number(x, DIGITS)}" for name, x in shown], "   ")
 
 

@@ -1,6 +1,5 @@
 """What states, actions and entries are called."""
 
-from numbers import Rational, Real
 from typing import Any
 
 import attrs
@@ -19,28 +18,26 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def label(thing: Any) -> str:
+def label(thing: Any, rounded: bool = False) -> str:
     """A state or an action, as short as it can be written.
 
-    >>> label("left"), label((3, 0)), label((-0.52345678, 0.25))
+    >>> label("left"), label((3, 0)), label((-0.52345678, 0.25), rounded=True)
     ('left', '(3,0)', '(-0.5235,0.25)')
     """
     if isinstance(thing, tuple):
-        return f"({','.join(map(label, thing))})"
-    if isinstance(thing, Real) and not isinstance(thing, Rational):
-        return f"{float(thing):.4g}"
-    return printable(str(thing))
+        return f"({','.join([label(part, rounded) for part in thing])})"
+    return f"{thing:.4g}" if rounded and isinstance(thing, float) else printable(str(thing))
 
 
 @attrs.frozen
 class Names:
-    """What people call the states, actions and entries of `env`. With none, their labels."""
+    """What people call the states, actions and entries of `env`. With none, their exact labels."""
 
     env: Environment | None = None
 
     def state(self, state: State) -> str:
         name = None if self.env is None else self.env.state_name(state)
-        return label(state if name is None else name)
+        return label(state if name is None else name, rounded=self.env is not None)
 
     def action(self, action: Action) -> str:
         name = None if self.env is None else self.env.action_name(action)

@@ -6,10 +6,11 @@ import copy
 import math
 import random
 
-from rlcore.environment import Environment, State
+from rlcore.environment import Environment
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors
+from rlcore.tables.view import TableView
 from rlcore.testing.practice import practice_runs
 from rlcore.testing.rules import Rule
 from rlcore.value_table import Key, ValueTable
@@ -51,22 +52,6 @@ def check_estimator(estimator: ReturnEstimator, env: Environment | None = None) 
         learner.train(3)
 
 
-class _View(ValueTable):
-    """A table that notes writes and does not make them. `shifted` states read 100 too high."""
-
-    def __init__(self, table: ValueTable, shifted: tuple[State, ...] = ()) -> None:
-        vars(self)["holds"] = table.holds
-        self.table, self.shifted = table, shifted
-        self.written: list[Key] = []
-
-    def __getitem__(self, key: Key) -> float:
-        value = self.table[key]
-        return value + 100 * ((key[0] if self.holds == "Q" else key) in self.shifted)
-
-    def __setitem__(self, key: Key, value: float) -> None:
-        self.written.append(key)
-
-
 class _Examiner(ReturnEstimator):
     """Puts each window to the estimator, and fills the table with numbers of its own choosing."""
 
@@ -81,7 +66,7 @@ class _Examiner(ReturnEstimator):
             f"at tau = {window.tau},"
         )
 
-        def ask(who: ReturnEstimator, view: _View) -> tuple[float, float]:
+        def ask(who: ReturnEstimator, view: TableView) -> tuple[float, float]:
             target = TARGET.number(who, f"{where} estimate()", who.estimate, window, view)
             if view.written:
                 raise READ_ONLY.broken(who, f"{where} it wrote values[{view.written[0]!r}].")
@@ -90,14 +75,18 @@ class _Examiner(ReturnEstimator):
                 raise WEIGHT.broken(who, f"{where} weight() gave {weight}.")
             return target, weight
 
-        first, second = ask(estimator, _View(values)), ask(twins[0], _View(values))
+        first, second = ask(estimator, TableView(values)), ask(twins[0], TableView(values))
         if first != second:
             raise REPEATABLE.broken(
                 estimator, f"{where} the target and weight were {first}, but a copy gave {second}."
             )
         *earlier, last = window.states
         if window.terminated and last not in earlier:
-            target, _ = ask(twins[1], _View(values, shifted=(last,)))
+
+            def raised(key: Key) -> float:
+                return values[key] + 100 * ((key[0] if values.holds == "Q" else key) == last)
+
+            target, _ = ask(twins[1], TableView(values, raised))
             if not math.isclose(target, first[0], abs_tol=1e-9):
                 raise TERMINAL.broken(
                     estimator,

@@ -220,14 +220,15 @@ def _difference(
     def draw(page: Page) -> Iterator[Piece]:
         yield from [*page.lines(title), Line(), as_bad(f"They differ {after}:")]
         yield from page.flow([where, policy, narration.settings(learner)])
-        body = page.narrowed(2)
-        lines: list[Piece] = ["", *narration.timeline(moment, learner, body), ""]
-        old = text.Page(body.columns, body.encoding)
-        lines += [*narration.from_old(equations.side_by_side(*pair, labels, old)), ""]
-        read = list((pair[1].entries | pair[0].entries).items())[: narration.MOST]
-        if read:
+        yield ""
+        yield from narration.timeline(moment, learner, page)
+        yield ""
+        yield from equations.side_by_side(*pair, labels, page, diagrams=True)
+        yield ""
+        if read := list((pair[1].read | pair[0].read).items())[: narration.MOST]:
             known = [Line(as_value(name), f" = {number(value)}") for name, value in read]
-            lines += [*body.flow([muted("where"), *known], "  ", indent=7), ""]
+            yield from page.flow([muted("where"), *known], "  ", indent=7)
+            yield ""
         start = f"{entry} : {number(update.old, digits)} {page.arrow} "
         outcomes = [
             muted("an update that the table refuses")
@@ -235,11 +236,10 @@ def _difference(
             else start + bold(number(x, digits))
             for x in results
         ]
-        lines += body.lines(grid(zip(labels, outcomes, strict=True), "<"))
+        yield from page.lines(grid(zip(labels, outcomes, strict=True), "<"))
         if moment.others:
             others = count(len(moment.others), "other value")
-            lines += body.wrap(muted(f"With {labels[1]}, the table moved {others} too."))
-        yield from (Line("  ", line).rstrip() for line in lines)
+            yield muted(f"With {labels[1]}, the table moved {others} too.")
 
     return Drawing(draw)
 

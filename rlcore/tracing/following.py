@@ -10,7 +10,7 @@ import attrs
 
 from rlcore.events import EpisodeEnd, Step, Update
 from rlcore.formula.explanation import Explanation, as_float, explain_call
-from rlcore.formula.probes import Snapshot
+from rlcore.formula.recording import Snapshot
 from rlcore.learner import NStepLearner
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.tables.frozen import FrozenTable

@@ -11,7 +11,6 @@ from rlcore.display.text import Names, count, number, operand, subscript
 from rlcore.display.theme import as_bad, as_reward, as_window, bold, muted
 from rlcore.display.timeline import Timeline
 from rlcore.events import EpisodeEnd, Step, Update
-from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.tracing.following import Changes, Moment, learns
 
@@ -134,11 +133,10 @@ def working(moment: Moment, learner: NStepLearner, page: Page, most: int = MOST)
     """The target in symbols and in numbers, the error, and what the update did to the table."""
     update, explanation = moment.update, moment.explanation
     assert update is not None and explanation is not None
-    names = Names(learner.env)
-    entry = names.entry(learner.values.holds, update.key)
+    entry = Names(learner.env).entry(learner.values.holds, update.key)
     error = explanation.target - update.old
     digits = text.digits_to_tell(explanation.target, update.old)
-    lines = _equation(explanation, page, names, most)
+    lines = equations.working(explanation, page, most)
     if moment.written:
         wrote = listed(moment.written, learner, page, most // 3)
         lines += page.flow([as_bad("The estimator wrote to the table:"), *wrote], "  ", indent=2)
@@ -148,7 +146,7 @@ def working(moment: Moment, learner: NStepLearner, page: Page, most: int = MOST)
         return [*lines, *_fan(moment, update, learner, page, most * 2 // 3)]
 
     factors = {"α": moment.alpha, "weight": explanation.weight, "error": error}
-    if explanation.weight == 1 and not _is_weighted(explanation):
+    if not equations.is_weighted(explanation):
         del factors["weight"]
     how = f"{'·'.join(factors)} = {'·'.join(map(operand, factors.values()))}"
     result = Line(bold(entry).pad(6, ">"), " : ", change(update.old, update.new, page))
@@ -158,21 +156,6 @@ def working(moment: Moment, learner: NStepLearner, page: Page, most: int = MOST)
         also = listed(others, learner, page, most // 2)
         lines += page.flow([muted("  also : ") + also[0], *also[1:]], "   ", indent=9)
     return lines
-
-
-def _is_weighted(explanation: Explanation) -> bool:
-    return any(explanation.ratio_powers or ())
-
-
-def _equation(explanation: Explanation, page: Page, names: Names, most: int) -> list[Line]:
-    old = text.Page(page.columns, page.encoding)
-    return from_old(equations.target_lines(explanation, old, "     G =", most))
-
-
-def from_old(lines):  # type: ignore
-    from rlcore.display.documents import _old
-
-    return [x if isinstance(x, Line) else Line.of(_old(x)) for x in lines]
 
 
 def _fan(

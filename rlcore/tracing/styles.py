@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from rlcore.display import equations, text
+from rlcore.display import equations
 from rlcore.display.documents import Blocks
 from rlcore.display.lines import Line, Page, Piece
 from rlcore.display.tables import TablePicture
@@ -130,8 +130,7 @@ def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
             )
             more = muted(f"  ({len(event.others):,} more moved)" if event.others else "")
             room = page.columns - line.width - more.width
-            old = text.Page(page.columns, page.encoding)
-            yield [Line(line, *narration.from_old([equations.in_one_line(found, old, room)]), more)]
+            yield [Line(line, equations.in_one_line(found, page, room), more)]
             matched = True
     if not matched:
         yield [NO_MATCH]

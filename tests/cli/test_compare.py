@@ -26,7 +26,7 @@ class QLearning(rlcore.ReturnEstimator):
         ("lambda td --set lam=1", 0, "made to expose mistakes"),
         ("lambda td -n 1", 0, "They agree"),
         ("lambda td --set size=7", 1, "on RandomWalk(size=7"),
-        ("q.py tree-backup", 1, "not a weighted sum"),
+        ("q.py tree-backup", 1, "γ·max("),
         ("q.py tree-backup -n 1 --env cliff --target-policy greedy --episodes 2", 0, "They agree"),
         ("td td --actions rrr", 0, "They agree on all 3 updates."),
         ("-n 1,4", 0, "n = 1 beside n = 4"),
