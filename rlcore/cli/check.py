@@ -13,7 +13,6 @@ import click
 from rlcore.cli.check_report import report
 from rlcore.cli.watch import keep_watch
 from rlcore.display.console import Output
-from rlcore.display.text import Page
 from rlcore.display.theme import as_good
 from rlcore.errors import InputError
 from rlcore.grading import feedback, supplied
@@ -65,7 +64,7 @@ def command(
                     beside=file.beside(),
                     locate=form == "json" or not unshown,
                     case=case,
-                    page=Page(out.page.columns, out.page.encoding),
+                    page=out.page,
                 )
                 results.append(result)
             return results
@@ -135,7 +134,7 @@ def _debug(file: AnswerFile, case: str | None, out: Output) -> int:
         described = feedback.section(f"Input ({case}):", definition.describe(sample.case))
         out.write([*described.splitlines(), ""])
         actual = observe(definition, import_file(path), sample.case)
-    if check.accepts(actual, sample.expected):
+    if check.accepts(actual, sample.expected, sample.case):
         out.write([as_good("This case passes.")])
         return 0
     out.write(feedback.outcome(check, actual, sample.expected, b"").splitlines())

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from rlcore.display.text import Page
+from rlcore.display.lines import Page
 from rlcore.grading import feedback
 from rlcore.grading.checks import Case
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, digest
@@ -122,7 +122,10 @@ class Diagnosis:
         if trial.stop:
             why = feedback.stopped(trial.stop, self.exam.source, self.exercise.stem)
             return "\n\n".join([why, case, replay])
-        definition, page = self.exercise.definition(check), self.page.narrowed(2)
+        definition, page = (
+            self.exercise.definition(check),
+            Page(self.page.columns - 2, self.page.encoding),
+        )
         working = self._workings.get(trial.label)
         contrast = definition.contrast(working, sample.working, page) if working else []
         blocks = [

@@ -11,9 +11,8 @@ from typing import Any
 
 import attrs
 
-from rlcore.display import text
 from rlcore.display.equations import side_by_side
-from rlcore.display.text import Page
+from rlcore.display.lines import Page
 from rlcore.errors import InputError
 from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.mistakes.distortions import distorted
@@ -52,7 +51,7 @@ def _observe(make: Callable[..., ReturnEstimator], answer: ModuleType, /, **case
 def _side_by_side(actual: Plain, expected: Plain, page: Page) -> list[str]:
     try:
         pair = Working(*expected).explanation(), Working(*actual).explanation()
-        return [text.plain(line) for line in side_by_side(*pair, ("expected", "yours"), page)]
+        return list(map(str, side_by_side(*pair, ("expected", "yours"), page)))
     except Exception:  # `actual` is the child's word, and may be anything
         return []
 

@@ -85,8 +85,8 @@ def _take_apart(exam: Examination, session: Session, trials: Sequence[Trial]) ->
         return Findings([(*slips,)], True, sorted({n for slip in slips for n in slip.lines}))
     if slips:
         trials = [
-            trial._replace(actual=actual, right=trial.check.accepts(actual, trial.sample.expected))
-            for trial, actual in zip(trials, _ask(exam, "observe", trials), strict=True)
+            t._replace(actual=x, right=t.check.accepts(x, t.sample.expected, t.sample.case))
+            for t, x in zip(trials, _ask(exam, "observe", trials), strict=True)
         ]
         if exact := exact_matches(exercise, trials):
             return Findings([(*slips, *mistakes) for mistakes in exact], whole=True)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from rlcore.display.text import Names
 from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term, explain
 from rlcore.grading.mistakes.backups import Backup, Response, read_backups
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
 from rlcore.grading.observations import Plain, agree
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support.names import Names
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 
@@ -27,7 +27,7 @@ class Working(NamedTuple):
     tau: int
     target: float
     weight: float
-    #: [label, factor, power, value] for each term, or None if the target is no weighted sum.
+    #: [label, factor, power, value] for each term that held in this call, or None if it is no sum.
     terms: Plain
     ratios: list[float]
     ratio_powers: list[int] | None
@@ -61,7 +61,7 @@ def work_out(make: Callable[[], ReturnEstimator], window: Window, table: ValueTa
         found.tau,
         found.target,
         found.weight,
-        found.terms and [[t.label, t.factor, t.power, t.value] for t in found.terms],
+        found.held and [[t.label, t.factor, t.power, t.value] for t in found.held],
         found.ratios if found.ratio_powers else [],
         found.ratio_powers,
         _response(make, window, table),
@@ -96,7 +96,8 @@ def _setting(learns: str, window: Window, table: ValueTable) -> dict[str, Any]:
     last, best = window.states[-1], None
     if learns == "Q":
         row = [(last, action) for action in window.open_actions(last)]
-        best = Names().entry(learns, max(row, key=table.__getitem__))
+        top = [key for key in row if table[key] == max(map(table.__getitem__, row))]
+        best = Names().entry(learns, top[0]) if len(top) == 1 else None
     second = min(1, len(window.actions) - 1)
     return {
         "path": [Names().entry(learns, key) for key in keys],

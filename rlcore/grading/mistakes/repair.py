@@ -120,7 +120,13 @@ class _Search:
                 actual = observe(check, answer, case)
             finally:
                 sys.settrace(tracer)
-            return RIGHT if check.accepts(actual, expected) else FAILS if actual is None else WRONG
+            return (
+                RIGHT
+                if check.accepts(actual, expected, case)
+                else FAILS
+                if actual is None
+                else WRONG
+            )
         return FAILS
 
     def _better(

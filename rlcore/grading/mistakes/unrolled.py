@@ -9,6 +9,7 @@ from rlcore.environment import Action
 from rlcore.errors import RLCoreError
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.tables.view import TableView
 from rlcore.value_table import ValueTable
 from rlcore.window import Window
 
@@ -50,7 +51,12 @@ class Unrolled(NamedTuple):
             behavior_probs=self.behavior_probs[:choices],
             ratios=self.ratios[:choices],
         )
-        return self.estimator.estimate(window, _Table(self.values)), self.estimator.weight(window)
+        table = TableView(None, self._value)
+        return self.estimator.estimate(window, table), self.estimator.weight(window)
+
+    def _value(self, key: Any) -> float:
+        state, action = key if isinstance(key, tuple) else (key, None)
+        return self.values[state][action]
 
 
 Run: TypeAlias = Callable[[Unrolled], tuple[float, float]]
@@ -99,15 +105,3 @@ class _Policy(Policy):
 
     def probabilities(self, state: int) -> Row:
         return self.rows[state]
-
-
-class _Table(ValueTable):
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
-
-    def __getitem__(self, key: Any) -> float:
-        state, action = key if isinstance(key, tuple) else (key, None)
-        return self.rows[state][action]
-
-    def __setitem__(self, key: Any, value: float) -> None:
-        raise TypeError("An estimator only reads the table.")
