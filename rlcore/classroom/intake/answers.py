@@ -74,7 +74,7 @@ def read_work(uploads: Iterable[Upload], starters: Starters, stems: Collection[s
         except Unreadable as error:
             return Work(dict.fromkeys(stems, Problem(f"refused: {error}", review=True)))
         answers = search.answers()
-        return Work(answers, search.others(answers), [g for g, x in search.altered.items() if x])
+        return Work(answers, search.others(answers), sorted(search.altered))
 
 
 _Found = dict[str, list[tuple[Answer, Tag]]]
@@ -96,10 +96,10 @@ class _Search:
     unknown_code: list[Answer] = attrs.Factory(list)
     modules: dict[str, bytes] = attrs.Factory(dict)  # by path
     files: list[File] = attrs.Factory(list)
-    altered: dict[str, bool] = attrs.Factory(dict)
+    altered: set[str] = attrs.Factory(set)
 
     def look_at(self, file: File, tag: Tag) -> None:
-        if self._is_given(file) or self.starters.supplied(file.name):
+        if self.starters.supplied(file.path) or self._is_given(file):
             return
         stem = self.starters.exercise_of(file.name)
         named = stem and _PYTHON.search(file.name)
@@ -127,11 +127,13 @@ class _Search:
     def _is_given(self, file: File) -> bool:
         """Whether the file is a copy of a given one. If it differs, that is noted."""
         if name := self.starters.given_as(file.path):
-            ours, self.altered[name] = self.starters.given[name], True
+            ours, theirs = self.starters.given[name], b""
             with suppress(Unreadable):
-                self.altered[name] = content(file.read(2 * len(ours) + MB)) != content(ours)
-            if self.altered[name]:
+                theirs = file.read(2 * len(ours) + MB)
+            if content(theirs) != content(ours):
+                self.altered.add(name)
                 self.files.append(file)
+                self.modules[file.path] = theirs  # it may be a namesake in the student's package
         return bool(name)
 
     def _look_in_notebook(self, file: File, data: bytes, tag: Tag) -> None:

@@ -50,11 +50,12 @@ class Starters:
         words = _words(name)
         return max((s for s in self.starters if _words(s) in words), key=len, default=None)
 
-    def supplied(self, name: str) -> bool:
+    def supplied(self, path: str) -> bool:
         """Whether a file is one that came with the exercises and is not to be answered."""
+        name = path.rpartition("/")[2]
         stem = self.exercise_of(name)
         if stem is None:
-            return name.startswith("conftest") or name.endswith(".whl")
+            return name.startswith("conftest") or name.endswith(".whl") or "given.zip/" in path
         record = name.endswith(".json") and ".ipynb" not in name.lower()
         return record or _words(name).startswith(_words(f"test_{stem}"))
 

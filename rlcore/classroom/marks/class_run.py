@@ -118,7 +118,7 @@ def grade_class(
     outputs.manifest.stems = list(worth)
     outputs.write(files)
     outputs.prune(files)
-    _list_what_waits(everyone, sheet, rows, outputs)
+    _list_what_waits(everyone, rows, outputs)
     return ClassResult(everyone, points, notices)
 
 
@@ -143,7 +143,6 @@ def _files(
 
 def _list_what_waits(
     everyone: Sequence[Marks],
-    sheet: by_hand.Sheet,
     rows: Collection[tuple[Student, str]],
     outputs: Outputs,
 ) -> None:
@@ -154,16 +153,16 @@ def _list_what_waits(
         for marks in everyone
         if marks.by_exercise[stem].score is None
     ]
-    listed = outputs.manifest.listed
+    path, listed = outputs / by_hand.NAME, outputs.manifest.listed
     if outputs.is_untouched(by_hand.NAME):
         listed[:] = [[str(student), stem] for student, stem in waiting]
-        data = by_hand.Sheet(sheet.path).with_rows(listed)
+        data = by_hand.Sheet(path).with_rows(listed)
         mark = b"" if data.isascii() else codecs.BOM_UTF8  # or Excel would garble the names
         outputs.write({by_hand.NAME: mark + data})
         return
     known = set(map(tuple, listed)) | {(str(student), stem) for student, stem in rows}
     if new := [[str(s), stem] for s, stem in waiting if (str(s), stem) not in known]:
-        outputs.keep(by_hand.NAME, sheet.with_rows(new))
+        outputs.keep(by_hand.NAME, by_hand.Sheet.read(path).with_rows(new))
         listed += new
         outputs.save_manifest()
 
