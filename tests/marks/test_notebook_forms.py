@@ -119,7 +119,7 @@ def test_work_that_may_rest_on_other_cells_is_doubted(work, cells):
 def test_a_wrong_or_untouched_answer_beside_harmless_cells_is_final(work, form):
     cells = SAVE + WORK.replace("+=", "-="), "ls", "%%writefile ex2.py\ndef other(): ..."
     wrong, untouched = work({"exercises.py": form(*cells)}).answers.values()
-    assert not (wrong.doubtful or wrong.loose or untouched.review or is_right(wrong))
+    assert not (wrong.doubtful or untouched.review or is_right(wrong))
 
 
 def test_a_plain_file_is_taken_byte_for_byte(work):
@@ -146,3 +146,14 @@ def test_a_notebook_may_write_a_helper_and_a_typed_answer(work):
 def test_a_typed_answer_survives_an_export(work, form):
     found = work({"exercises.py": form(SAVE + WORK, "%%writefile why.md\nSo.")})
     assert found.others["why.md"] == b"So.\n"
+
+
+def test_a_helper_may_itself_have_been_exported(work):
+    found = work({"ex1.py": "import util", "util.py": jupyter("N = 1")}).answers["ex1"]
+    assert list(found.helpers) == ["util.py"]
+
+
+@pytest.mark.parametrize("text", [SAVE + WORK, WORK, WORK.removeprefix(TOP)])
+def test_an_answer_inside_a_text_cell_of_colabs_export_is_no_final_zero(work, text):
+    found = work({"a.py": colab(OTHER, f'"""## `ex1`\n\n{text}"""')}).answers["ex1"]
+    assert found.loose if isinstance(found, Answer) else found.review

@@ -11,7 +11,7 @@ import attrs
 
 from rlcore.classroom.intake.archives import MB, File, Unpacker, Unreadable, outside_environments
 from rlcore.classroom.intake.assembly import assemble
-from rlcore.classroom.intake.notebooks import is_notebook, read_cells
+from rlcore.classroom.intake.notebooks import is_exported, is_notebook, read_cells
 from rlcore.classroom.intake.platforms import Tag
 from rlcore.classroom.intake.recognition import Starters, content, original_name
 from rlcore.classroom.intake.submissions import Upload
@@ -37,7 +37,7 @@ class Answer:
     source: bytes
     #: The student's own modules that it imports, by their paths from its folder.
     helpers: Mapping[str, bytes] = attrs.Factory(dict)
-    #: It was made of a notebook's loose cells, which were never meant to run as one file.
+    #: It is made of loose cells or cut from an export, so it may be our doing if it cannot run.
     loose: bool = False
     #: Other cells of its notebook may belong to it, or some that were joined to it may not.
     doubtful: bool = False
@@ -103,23 +103,20 @@ class _Search:
             return
         stem = self.starters.exercise_of(file.name)
         named = stem and _PYTHON.search(file.name)
-        if named and stem not in self.stems:
-            with suppress(Unreadable):
-                self.modules[original_name(file.path)] = file.read(MAX_ANSWER_BYTES)
+        needed = (named and stem in self.stems) or _NOTEBOOK.search(file.name)
+        data = b""
+        if needed or _TEXT.search(file.name):
+            with suppress(*([] if needed else [Unreadable])):  # mere data costs nobody a mark
+                data = file.read(MAX_NOTEBOOK_BYTES)
+        if file.name.endswith(".py"):
+            self.modules[original_name(file.path)] = data[: MAX_ANSWER_BYTES + 1]
+        if named and not needed:
             return
         self.files.append(file)
-        data = b""
-        if named or _NOTEBOOK.search(file.name):
-            data = file.read(MAX_NOTEBOOK_BYTES)
-        elif _TEXT.search(file.name):
-            with suppress(Unreadable):  # it may well be data, which costs nobody a mark
-                data = file.read(MAX_NOTEBOOK_BYTES)
         if _NOTEBOOK.search(file.name) or is_notebook(data):
             self._look_in_notebook(file, data, tag)
             return
         answer = Answer(file.path, data if named or len(data) <= MAX_ANSWER_BYTES else b"")
-        if file.name.endswith(".py"):
-            self.modules[original_name(file.path)] = answer.source
         if not named and (stem or _CODE.search(file.name)):
             self.unknown_code.append(answer)
         self._add(stem if named else None, answer, tag)
@@ -147,8 +144,11 @@ class _Search:
         parts = assemble(cells, self.starters, self.starters.exercise_of(file.name))
         if not any(stem for stem, *_ in parts):
             self.unknown_code.append(Answer(file.path, b""))
+        exported = is_exported(data)
         for stem, cell, doubtful in parts:
-            answer = Answer(file.path, cell.source, loose=not cell.writes, doubtful=doubtful)
+            answer = Answer(
+                file.path, cell.source, loose=exported or not cell.writes, doubtful=doubtful
+            )
             if cell.writes and cell.runs:
                 beside = file.path.removesuffix(file.name) + cell.writes
                 if self._is_given(written := File.of(beside, cell.source)):
@@ -204,7 +204,7 @@ class _Search:
         }
         beside.pop(f"{stem}.py", None)
         helpers = supplied.helpers(answer.source, beside, self.starters.given) if beside else {}
-        if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > 5 * MAX_ANSWER_BYTES:
+        if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > MAX_ANSWER_BYTES:
             helpers = {}  # a whole library: the failed import sends the answer to review
         return attrs.evolve(answer, helpers=helpers)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rlcore.classroom.intake.archives import Unreadable
+from rlcore.classroom.intake.recognition import content
 
 MAX_LINES = 100_000
 
@@ -40,7 +41,7 @@ _EXPORTED = re.compile(
 # Jupyter's prompts, Colab's notes, a raw cell's start, and Colab's text cells under a heading.
 _BETWEEN_CELLS = re.compile(
     r"^# In\[.*|^# Commented out IPython.*|^(?=%%writefile )"
-    r'|^"""(?:#|.*\n\nAutomatically gen)(?:[^"]|"(?!""))*"""$',
+    r'|^"""(?:#|.*\n\nAutomatically gen)(?:(?!"""|^%%|^def |^class )[\s\S])*"""$',
     re.MULTILINE,
 )
 _LITERAL = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
@@ -61,14 +62,19 @@ class Cell(NamedTuple):
 
 def is_notebook(data: bytes) -> bool:
     """Whether a file is a notebook or was exported from one, whatever its name says."""
+    return is_exported(data) or (content(data).startswith(b"{") and b'"cell_type"' in data)
+
+
+def is_exported(data: bytes) -> bool:
+    """Whether a notebook comes as a script, from which its cells can only be guessed."""
     text = data.decode("utf-8-sig", "replace")
-    return bool(text.lstrip().startswith("{") and '"cell_type"' in text or _EXPORTED.search(text))
+    return not text.lstrip().startswith("{") and bool(_EXPORTED.search(text))
 
 
 def read_cells(data: bytes) -> list[Cell]:
     """The cells that hold anything, in order. Raises ValueError for a damaged notebook."""
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    if text.lstrip().startswith("{") or not _EXPORTED.search(text):
+    if not is_exported(data):
         try:
             cells = json.loads(text)["cells"]
             sources = [("".join(c["source"]), c["cell_type"] == "code") for c in cells]
@@ -122,6 +128,7 @@ def _exported_cells(script: str) -> Iterator[tuple[str, bool]]:
 def _as_cells(sources: list[tuple[str, bool]]) -> list[Cell]:
     cells: list[tuple[list[str], str, bool]] = []
     files: dict[str, list[str]] = {}  # the pieces of each, to which later cells may append
+    own_display = any("def display(" in source for source, _ in sources)
     for source, runs in sources:
         source = source if runs else _FENCE.sub("", source)
         if magic := _WRITEFILE.search(source):
@@ -132,7 +139,7 @@ def _as_cells(sources: list[tuple[str, bool]]) -> list[Cell]:
             above = _as_python(source[: magic.start()]).lstrip() if runs else ""
             files[name].append((above + source[magic.end() :]).removesuffix("\n") + "\n")
         elif not (_NOT_PYTHON.match(source.strip()) or source.startswith(_INSTALL_CELL)):
-            python = _DISPLAY.sub(r"\1print(", _as_python(source))
+            python = _as_python(source if own_display else _DISPLAY.sub(r"\1print(", source))
             if re.search(r"(?m)^[ \t]*[^#\s]", python):
                 cells.append(([python], "", runs))
     return [Cell("".join(t).encode("utf-8", "replace"), name, runs) for t, name, runs in cells]
