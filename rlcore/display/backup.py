@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -125,6 +126,11 @@ def _margin(explanation: Explanation, page: Page) -> int:
     return min(max(page.spell(name).width for name in names), LONGEST_NAME)
 
 
+@lru_cache(maxsize=1024)
+def _spine(name: str, glyph: str, margin: int, page: Page) -> Line:
+    return page.spell(name).clip(margin).pad(margin, ">") + page.spell(muted(f" {glyph:5}"))
+
+
 def _set(
     blocks: Sequence[list[_Row]], explanation: Explanation, page: Page, numbers: bool = True
 ) -> list[list[Line]]:
@@ -157,10 +163,12 @@ def _set(
             parts = Page(width - (size + 3) * numbers, page.encoding).flow(row.symbols, "", 2)
             parts += [Line()] * (parts[-1].width + numbers + result.width > width)
         for i, part in enumerate(parts):
-            name = page.spell("" if i else row.name).clip(margin).pad(margin, ">")
-            glyph = page.spell(muted(f" {row.below if i else row.glyph:5}"))
-            left = Line(name, glyph, as_bad(str(part)) if row.marked else part)
-            yield (left.pad(edge - result.width) + result if part is parts[-1] else left).rstrip()
+            spine = _spine(*(("", row.below) if i else (row.name, row.glyph)), margin, page)
+            written = as_bad(str(part)) if row.marked else part
+            if result and part is parts[-1]:
+                yield Line(spine, written, " " * (width - part.width - result.width), result)
+            else:
+                yield Line(spine, written) if part else spine.rstrip()
 
     drawn = iter(map(lines, rows, symbols, right))
     end = page.spell("G = " + bold(total.rjust(size))).pad(edge, ">")
@@ -195,7 +203,7 @@ def diagrams(
         padded = [cell.pad(size) for cell, size in zip(cells, widths, strict=True)]
         return Line(*[part for cell in padded for part in (gap, cell)][1:]).rstrip()
 
-    lines, spine = [across(heads)], page.spell(muted("│")).pad(_margin(longest, page) + 2, ">")
+    lines, spine = [across(heads)], _spine("", "│", _margin(longest, page), page)
     for i, level in enumerate(zip(*sides, strict=True)):
         differs = any(row.marked for own in blocks for block in own[i : i + 1] for row in block)
         spines = [spine if any(side[i + 1 : -1]) else Line() for side in sides]

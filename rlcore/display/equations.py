@@ -77,7 +77,7 @@ def _aligned(columns: Sequence[Sequence[Piece]], page: Page) -> list[Line]:
         size = max([cell.width for cell in cells]) + 1
         for row, cell in zip(rows, cells, strict=True):
             row += cell, " " * (size - cell.width)
-    return [Line(*row).rstrip() for row in rows]
+    return [Line(*row[:-1]).rstrip() for row in rows]
 
 
 def _on_a_line(terms: list[Expression], target: float, page: Page, most: int) -> list[Line]:
@@ -133,18 +133,19 @@ def _unexplained(explanation: Explanation, page: Page, head: Piece, most: int) -
 
 def _clips(terms: list[Expression], page: Page, most: int) -> list[Line]:
     """Which way each max or min in a coefficient went, as a diagram may have no room to say."""
-
-    def within(x: Expression) -> list[Expression]:
-        is_clip = x.kind in ("max", "min") and not expressions.has_data(x)
-        return [product(1.0, x)] if is_clip else [y for part in x.parts for y in within(part)]
-
-    clips = list(dict.fromkeys(clip for term in terms for clip in within(term)))[: most // 2]
+    factors = dict.fromkeys(x for term in terms for x in term.parts if x.parts)
+    clips = list(dict.fromkeys(clip for x in factors for clip in _clips_in(x)))[: most // 2]
     shown: list[list[Piece]] = [[Line(*symbols(x), " = ", *numbers(x))] for x in clips]
     return (
         page.flow([muted("where".rjust(_HEAD - 1)), *listed(shown, ",")], indent=_HEAD)
         if shown
         else []
     )
+
+
+def _clips_in(x: Expression) -> list[Expression]:
+    is_clip = x.kind in ("max", "min") and not expressions.has_data(x)
+    return [product(1.0, x)] if is_clip else [y for part in x.parts for y in _clips_in(part)]
 
 
 def _ratios(explanation: Explanation, page: Page, most: int) -> list[Line]:

@@ -20,19 +20,20 @@ _BRACKETED = ("sum", "product", "pow")
 
 def symbols(term: Expression, first: bool = True, digits: int = 4) -> list[Piece]:
     """γ²·max(Q(C, left), Q(C, right)). Unless it comes `first`, it begins with its sign."""
-    return _product(term, term.parts[1:], _symbol, first, digits)
+    return _product(term.parts, _symbol, first, digits)
 
 
 def numbers(term: Expression, first: bool = True) -> list[Piece]:
     """0.81·max(4, [8]), where the brackets mark the winner. A discount of 1 is left out."""
-    factors = [x for x in term.parts[1:] if x.value != 1 or base(x).kind != "gamma"]
-    return _product(term, factors, _number, first)
+    return _product(term.parts, _number, first, 4)
 
 
 def in_brief(term: Expression) -> list[Piece]:
     """As `numbers`, with the whole coefficient worked out."""
-    coefficient = math.prod([x.value for x in term.parts if not has_data(x)])
-    return numbers(product(coefficient, *filter(has_data, term.parts)))
+    *others, last = term.parts
+    if last.kind not in _INKS or any(map(has_data, others)):
+        return numbers(term)
+    return numbers(product(math.prod([x.value for x in others]), last))
 
 
 def in_symbols(expression: Expression) -> list[Piece]:
@@ -59,6 +60,7 @@ def base(factor: Expression) -> Expression:
     return factor.parts[0] if _exponent(factor) != 1 else factor
 
 
+@lru_cache(maxsize=4096)
 def has_data(expression: Expression) -> bool:
     """Whether there is a reward or an entry in it."""
     return expression.kind in _INKS or any(map(has_data, expression.parts))
@@ -84,26 +86,34 @@ def _exponent(factor: Expression) -> int:
     return int(factor.parts[1].value) if is_power else 1
 
 
-def _product(
-    term: Expression,
-    factors: Sequence[Expression],
-    write: Callable[[Expression, int], list[Piece]],
-    first: bool,
-    digits: int = 4,
+Write = Callable[[Expression, int], list[Piece]]
+
+
+def _product(parts: tuple[Expression, ...], write: Write, first: bool, digits: int) -> list[Piece]:
+    last = parts[-1]
+    if last.kind in _INKS:  # the usual term: a coefficient that comes up again and again, times x
+        return [*_factors(parts[:-1], write, first, digits, True), *write(last, 1)]
+    return [*_factors(parts, write, first, digits, False)]
+
+
+@lru_cache(maxsize=4096)
+def _factors(
+    parts: tuple[Expression, ...], write: Write, first: bool, digits: int, more: bool
 ) -> list[Piece]:
-    scale = term.parts[0].value
-    size = "1" if abs(scale) == 1 else number(abs(scale), digits)
-    needed = size != "1" or not factors or _exponent(factors[0]) < 0
+    """The sign, the number and the factors; and a last "·" if `more` is to follow."""
+    scale, size = parts[0].value, number(abs(parts[0].value), digits)
+    factors = [x for x in parts[1:] if write is _symbol or x.value != 1 or base(x).kind != "gamma"]
+    needed = size != "1" or (_exponent(factors[0]) < 0 if factors else not more)
     pieces: list[Piece] = [size] if needed else []
     for factor in factors:
         k = _exponent(factor)
         if pieces:
             pieces[-1] += "·" if k > 0 else "/"
-        written = write(factor.parts[0] if k != 1 else factor, abs(k))
+        written = write(base(factor), abs(k))
         pieces += [Line(*written)] if 1 < len(written) <= 4 and not has_data(factor) else written
-    if scale < 0 or not first:
-        pieces[0] = ("−" if first else "− " if scale < 0 else "+ ") + pieces[0]
-    return pieces
+    pieces = around("", pieces, "·") if more and pieces else pieces
+    sign = ("−" if first else "− ") if scale < 0 else "" if first else "+ "
+    return around(sign, pieces or [""]) if sign else pieces
 
 
 @lru_cache(maxsize=1024)

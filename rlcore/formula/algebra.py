@@ -7,14 +7,25 @@ is multiplied by. A sum such as (1 − λ) stays in its bracket, unless multiply
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from rlcore.formula.formula import INPUTS, Op, depends_on_data, halves, total_of
+from rlcore.formula.formula import (
+    COMPARISONS,
+    INPUTS,
+    OPERATIONS,
+    Op,
+    depends_on_data,
+    halves,
+    total_of,
+)
 
 #: The most factors in a product, and terms in a bracket, that anybody would care to read.
 MOST = 24
+#: The most symbols in one factor. A recursion that names G twice at each step would double them.
+MOST_SYMBOLS = 400
+_DERIVED = OPERATIONS | COMPARISONS
 
 #: Factors, each an index into `Algebra.factors`, with their powers.
 Powers = tuple[tuple[int, int], ...]
@@ -29,10 +40,19 @@ Sum = tuple[Product, ...]
 ONE, ZERO = Product(1.0), Product(0.0)
 
 
+class _About(NamedTuple):
+    """Of a factor: whether a reward or an entry is in it, its latest time, and how many symbols."""
+
+    has_data: bool
+    place: int
+    size: int
+
+
 class TooLong(Exception):
     """In symbols, it would be too long to read."""
 
 
+@lru_cache(maxsize=8192)
 def times(a: Product, b: Product) -> Product:
     if not a.number or not b.number:
         return ZERO
@@ -68,14 +88,40 @@ def _shared(terms: Sum) -> Product:
 class Algebra:
     def __init__(self, ops: Sequence[Op]) -> None:
         self._ops, self._is_data = ops, depends_on_data(ops)
+        self.comparisons = [i for i, op in enumerate(ops) if op[0] in COMPARISONS]
+        #: The ops that some other op computes with.
+        self.operands = {j for op in ops if op[0] in _DERIVED for j in op[1:]}
         #: Each is an input's op, ("bracket", a Sum), or a function's name and a Sum per argument.
         self.factors: list[Op] = []
-        #: Whether each has a reward or an entry in it.
-        self.has_data: list[bool] = []
+        self._about: list[_About] = []
+        self._tidied: dict[int, Sum | None] = {}
         self._indices: dict[Op, int] = {}
         self._products: dict[int, Product] = {}
 
-    def sum(self, root: int) -> Sum:
+    def tidied(self, root: int) -> Sum | None:
+        """Op `root`, in the order in which it is written. None if it is too long to read."""
+        if root not in self._tidied:
+            try:
+                self._tidied[root] = self.ordered(self._sum(root))
+            except (TooLong, RecursionError, ArithmeticError):
+                self._tidied[root] = None
+        return self._tidied[root]
+
+    def ordered(self, terms: Sum) -> Sum:
+        """γ first in each term, and then factors in time order. Terms go by time, rewards first."""
+
+        def of_factor(x: tuple[int, int]) -> tuple[Any, ...]:
+            about = self._about[x[0]]
+            return x[1] < 0, about.has_data, self.factors[x[0]][0] != "gamma", about.place
+
+        def of_term(term: Product) -> tuple[int, bool]:
+            kinds = [self.factors[i][0] for i, _ in term.powers]
+            return self._sum_up((term,)).place, "reward" not in kinds
+
+        terms = tuple(Product(x, tuple(sorted(powers, key=of_factor))) for x, powers in terms)
+        return tuple(sorted(terms, key=of_term)) if self._sum_up(terms).has_data else terms
+
+    def _sum(self, root: int) -> Sum:
         """Op `root`, with a term for each reward, entry, or function of them such as a max."""
         terms: dict[Powers, list[Product]] = {}
         shares, waiting = {root: ONE}, [-root]
@@ -115,7 +161,7 @@ class Algebra:
         """Op i as one product, in which a sum is a bracket."""
         if i not in self._products:
             is_sum = self._is_data[i] and self._parts(i) is not None
-            self._products[i] = self._bracket(self.sum(i)) if is_sum else self._whole(i)
+            self._products[i] = self._bracket(self._sum(i)) if is_sum else self._whole(i)
         return self._products[i]
 
     def _whole(self, i: int) -> Product:
@@ -156,7 +202,7 @@ class Algebra:
         shared = _shared(terms)
         terms = tuple(times(term, raised(shared, -1)) for term in terms)
         # (1 − λ), and not −(λ − 1) or (−λ + 1): equal brackets must be spelled alike.
-        is_data = self._has_data(terms)
+        is_data = self._sum_up(terms).has_data
         if not is_data:
             terms = tuple(sorted(terms, key=lambda x: (bool(x.powers), x.number < 0, x.powers)))
         sign = Product(-1.0 if terms[0].number < 0 and not is_data else 1.0)
@@ -183,12 +229,18 @@ class Algebra:
 
     def _factor(self, factor: Op) -> Product:
         if factor not in self._indices:
+            name, *args = factor
+            if name in INPUTS:
+                place = args[0] + (name == "reward") if args and type(args[0]) is int else 0
+                about = _About(name in ("reward", "value"), place, 1)
+            elif (about := self._sum_up(sum(args, ()))).size > MOST_SYMBOLS:
+                raise TooLong
             self._indices[factor] = len(self.factors)
             self.factors.append(factor)
-            name, *args = factor
-            inside = name not in INPUTS and any(map(self._has_data, args))
-            self.has_data.append(inside or name in ("reward", "value"))
+            self._about.append(about)
         return Product(1.0, ((self._indices[factor], 1),))
 
-    def _has_data(self, terms: Sum) -> bool:
-        return any(self.has_data[factor] for term in terms for factor, _ in term.powers)
+    def _sum_up(self, terms: Sum) -> _About:
+        abouts = [self._about[factor] for term in terms for factor, _ in term.powers]
+        has_data, places, sizes = zip((False, 0, 0), *abouts, strict=True)
+        return _About(any(has_data), max(places), sum(sizes))

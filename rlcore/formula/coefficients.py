@@ -12,16 +12,14 @@ from rlcore.window import Window
 InGamma = dict[int, float]
 
 
-def coefficients(formula: Formula, is_data: list[bool]) -> tuple[dict[int, InGamma], bool] | None:
-    """The coefficient in the target of each reward's and entry's op, by the chain rule.
+def coefficients(formula: Formula, root: int) -> dict[int, InGamma] | None:
+    """The coefficient in op `root` of each reward's and entry's op, by the chain rule.
 
-    A max, a min or an abs is taken as it fell out in this call, and the second result says whether
-    there was one. None if even so the target is no weighted sum.
+    A max, a min or an abs is taken as it fell out. None if even so the op is no weighted sum.
     """
-    ops, values, powers = formula.ops, formula.values, _powers_of_gamma(formula, is_data)
-    shares: dict[int, InGamma] = {formula.target: {0: 1.0}}  # type: ignore[dict-item]
-    found, bent = {}, False
-    for i in range(max(shares), -1, -1):
+    ops, values, is_data = formula.ops, formula.values, formula.is_data
+    powers, shares, found = _powers_of_gamma(formula), {root: {0: 1.0}}, {}
+    for i in range(root, -1, -1):
         if (share := shares.pop(i, None)) is None:
             continue
         name, *args = ops[i]
@@ -45,21 +43,21 @@ def coefficients(formula: Formula, is_data: list[bool]) -> tuple[dict[int, InGam
             parts = [(args[0], 1 / powers[args[1]][0], -powers[args[1]][1])]
         elif name in ("max", "min", "abs"):
             winner = next((j for j in args if values[j] == values[i]), None)
-            parts, bent = [(args[0], -1.0, 0) if winner is None else (winner, 1.0, 0)], True
+            parts = [(args[0], -1.0, 0) if winner is None else (winner, 1.0, 0)]
         else:
             return None
         for j, factor, power in parts:
             own = shares.setdefault(j, {})
             for k, x in share.items():
                 own[k + power] = total_of(own.get(k + power, 0.0), x * factor)
-    return found, bent
+    return found
 
 
-def _powers_of_gamma(formula: Formula, is_data: list[bool]) -> dict[int, tuple[float, int]]:
+def _powers_of_gamma(formula: Formula) -> dict[int, tuple[float, int]]:
     """Each op with no reward or entry in it, as (factor, k): it is factor·γᵏ."""
     found: dict[int, tuple[float, int]] = {}
     for i, (op, value) in enumerate(zip(formula.ops, formula.values, strict=True)):
-        if is_data[i]:
+        if formula.is_data[i]:
             continue
         name = op[0]
         found[i] = (1.0, 1) if name == "gamma" else (value, 0)
@@ -78,9 +76,11 @@ def _powers_of_gamma(formula: Formula, is_data: list[bool]) -> dict[int, tuple[f
 
 def ratio_powers(formula: Formula, window: Window) -> list[int] | None:
     """How often each ratio is a factor of the weight, if the weight is a product of ratios."""
+    if formula.weight is None:
+        return None
     counts, taken = Counter({formula.weight: 1}), set(enumerate(map(Given, window.actions)))
     of: dict[str, list[int]] = {name: [0] * len(window.ratios) for name in ("ratio", "pi", "b")}
-    for i in range(formula.weight or 0, -1, -1):
+    for i in range(formula.weight, -1, -1):
         if not counts[i]:
             continue
         name, *args = formula.ops[i]
@@ -97,6 +97,6 @@ def ratio_powers(formula: Formula, window: Window) -> list[int] | None:
             of[name][visit[0]] += counts[i]
         elif (name, *args) != ("const", 1):
             return None
-    if formula.weight is None or of["pi"] != [-k for k in of["b"]]:
+    if of["pi"] != [-k for k in of["b"]]:
         return None
     return [rho + pi for rho, pi in zip(of["ratio"], of["pi"], strict=True)]

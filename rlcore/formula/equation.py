@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from rlcore.formula.algebra import Algebra, Product, Sum, TooLong
-from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_name
+from rlcore.formula.algebra import Algebra, Product
+from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_name, key_of
+from rlcore.formula.probes import agrees
 from rlcore.formula.recording import GREEK
+from rlcore.formula.terms import Term
 from rlcore.support.names import Names
+from rlcore.value_table import Key
 from rlcore.window import Window
 
 MOST_CONDITIONS = 3
-#: The most symbols in one term. A recursion that names G twice at each step would double it.
-MOST_SYMBOLS = 400
 
 
 class Expression(NamedTuple):
@@ -40,15 +40,13 @@ class Expression(NamedTuple):
         kind, value, name, parts, place, taken = data
         return cls(kind, value, name, tuple(map(cls.from_data, parts)), place, taken)
 
-    def inputs(self) -> list[Expression]:
-        """The symbols in it."""
-        return [x for part in self.parts for x in part.inputs()] if self.parts else [self]
 
-
+@lru_cache(maxsize=256)
 def number(x: float) -> Expression:
     return Expression("number", x)
 
 
+@lru_cache(maxsize=4096)
 def power(base: Expression, k: int) -> Expression:
     if k == 1:
         return base
@@ -56,24 +54,17 @@ def power(base: Expression, k: int) -> Expression:
 
 
 def product(factor: float, *factors: Expression) -> Expression:
-    """It stands in the diagram where its last factor does."""
-    value = math.prod([part.value for part in factors], start=factor)
-    place, taken = (factors[-1].place, factors[-1].taken) if factors else (0, False)
-    return Expression("product", value, "", (number(factor), *factors), place, taken)
+    """It stands in the diagram where its last factor does, a divisor apart."""
+    value, main = factor, number(factor)
+    parts = (main, *factors)
+    for part in factors:
+        value *= part.value
+        main = main if part.kind == "pow" and part.parts[1].value < 0 else part
+    return Expression("product", value, "", parts, main.place, main.taken)
 
 
-@lru_cache(maxsize=256)
-def _tidied(ops: tuple[Op, ...], roots: tuple[int, ...]) -> tuple[Algebra, list[Sum | None]]:
-    """Most windows of a run have one of a few formulas, so each is tidied once."""
-    algebra = Algebra(ops)
-
-    def tidy(root: int) -> Sum | None:
-        try:
-            return algebra.sum(root)
-        except (TooLong, RecursionError, ArithmeticError):
-            return None
-
-    return algebra, list(map(tidy, roots))
+#: Most windows of a run have one of a few formulas, so each is tidied once.
+_algebra = lru_cache(maxsize=256)(Algebra)
 
 
 class Writer:
@@ -81,75 +72,80 @@ class Writer:
 
     def __init__(self, formula: Formula, window: Window, holds: str) -> None:
         self._formula, self._window, self._holds = formula, window, holds
-        self._names = Names(window.env)
-        ops = list(formula.ops)
-        self._tests = []
-        for i, op in enumerate(ops):
-            if op[0] in ("value", "pi"):
-                ops[i] = by_name(op, window)
-            elif op[0] in ("lt", "le") or (op[0] == "eq" and formula.values[i]):
-                self._tests.append(i)
+        self._names = names = Names(window.env)
+        self.states = list(map(names.state, window.states))
+        self.actions = list(map(names.action, window.actions)) if holds == "Q" else []
+        ops = tuple([by_name(op, window) if op[0] in ("value", "pi") else op for op in formula.ops])
         self._values = dict(zip(ops, formula.values, strict=True))
-        sides = [j for i in self._tests[:MOST_CONDITIONS] for j in ops[i][1:]]
-        roots = tuple(i for i in (formula.target, formula.weight, *sides) if i is not None)
-        self._algebra, sums = _tidied(tuple(ops), roots)
-        self._sums = dict(zip(roots, sums, strict=True))
-        self._factors: dict[int, tuple[Expression, int]] = {}
+        self._algebra = _algebra(ops)
+        self._factors: dict[tuple[int, int], Expression] = {}
 
     def terms(self, root: int | None) -> list[Expression] | None:
-        """The products that op `root` is the sum of, in time order. None if it is too long."""
-        if root is None or (found := self._sums[root]) is None:
+        """The products that op `root` is the sum of. None if too long, or if they do not add up."""
+        if root is None or (found := self._algebra.tidied(root)) is None:
             return None
         try:
-            terms = [self._product(term)[0] for term in found]
-        except (TooLong, RecursionError, ArithmeticError, ValueError, TypeError):
+            terms = list(map(self._product, found))
+        except (ArithmeticError, ValueError, TypeError):  # on these numbers, it is no such sum
             return None
-        return in_time_order(terms)
+        values = [term.value for term in terms] or [0.0]
+        return terms if agrees([1.0] * len(values), values, self._formula.values[root]) else None
 
     def conditions(self) -> list[Expression]:
         """The first few comparisons that the code went by, as they came out."""
-        found = []
-        for i in self._tests[:MOST_CONDITIONS]:
-            name, *args = self._formula.ops[i]
-            sign = _SIGNS[name, bool(self._formula.values[i])]
-            sides = [_sum(terms) for terms in map(self.terms, args) if terms is not None]
+        ops, answers, found = self._formula.ops, self._formula.values, []
+        tests = [i for i in self._algebra.comparisons if (ops[i][0], answers[i]) in _SIGNS]
+        for i in tests[:MOST_CONDITIONS]:
+            sign = _SIGNS[ops[i][0], answers[i]]
+            sides = [_sum(terms) for terms in map(self.terms, ops[i][1:]) if terms is not None]
             if len(sides) == 2:
-                flip = len(sides[0].inputs()) == 1  # a bare number reads better on the right
-                sign, sides = (_FLIPPED[sign], sides[::-1]) if flip else (sign, sides)
+                if len(sides[0].parts) == 1:  # a bare number reads better on the right
+                    sign, sides = _FLIPPED[sign], sides[::-1]
                 found.append(Expression(sign, 1.0, "", tuple(sides)))
-        return found + [Expression("…", 1.0)] * (len(self._tests) > len(found))
+        return found + [Expression("…", 1.0)] * (len(tests) > len(found))
 
-    def _product(self, term: Product) -> tuple[Expression, int]:
-        """The expression, and how many symbols it has."""
-        factors, size, has_data = [], 0, self._algebra.has_data
-        for i, k in term.powers:
-            factor, symbols = self._factors.get(i) or self._factor(i)
-            factors.append((k < 0, has_data[i], factor.kind != "gamma", factor.place, i, k, factor))
-            size += symbols
-        if size > MOST_SYMBOLS:
-            raise TooLong
-        factors.sort(key=lambda x: x[:5])
-        found = product(term.number, *[power(x[-1], x[-2]) for x in factors])
-        if factors and factors[-1][0]:  # it ends in a divisor
-            main = max(factors, key=lambda x: (x[1], x[3]))[-1]
-            found = found._replace(place=main.place, taken=main.taken)
-        return found, size
+    def used_ratios(self) -> list[tuple[int, float | None]]:
+        """The place of each ratio that was computed with, and its b(A|S) if the window has one."""
+        formula, probs = self._formula, self._window.behavior_probs
+        used = self._algebra.operands | {formula.target, formula.weight}
+        places = {
+            op[1] for i, op in enumerate(formula.ops) if op[0] in ("ratio", "b") and i in used
+        }
+        return [(k, float(probs[k]) if probs else None) for k in sorted(places)]
 
-    def _factor(self, i: int) -> tuple[Expression, int]:
+    def from_terms(self, terms: list[Term], keys: Mapping[str, Key]) -> list[Expression]:
+        """An equation whose coefficients have no symbol but γ."""
+        gamma, found = self._symbol(("gamma",), self._window.gamma), []
+        for k, term in enumerate(terms):
+            op: Op = ("reward", k)
+            if term.kind == "value":
+                key = keys[term.label]
+                s, a = map(Given, key) if self._holds == "Q" else (Given(key), None)
+                op = by_name(("value", s, a), self._window)
+            discount = [power(gamma, term.power)] if term.power else []
+            found.append(product(term.factor, *discount, self._symbol(op, term.value)))
+        return sorted([x for x in found if x.parts[0].value], key=lambda term: term.place)
+
+    def _product(self, term: Product) -> Expression:
+        known = self._factors
+        return product(term.number, *[known.get(x) or self._factor(*x) for x in term.powers])
+
+    def _factor(self, i: int, k: int) -> Expression:
         name, *args = op = self._algebra.factors[i]
-        if name in INPUTS:
-            self._factors[i] = self.symbol(op, self._values[op]), 1
-            return self._factors[i]
-        sums = [[self._product(term) for term in terms] for terms in args]
-        parts = [_sum(_in_order([term for term, _ in terms])) for terms in sums]
-        found = parts[0]
-        if name != "bracket":
-            value = float(OPERATIONS[name](*[part.value for part in parts]))
-            found = Expression(name, value, "", tuple(parts), max(part.place for part in parts))
-        self._factors[i] = found, sum(size for terms in sums for _, size in terms)
-        return self._factors[i]
+        if k != 1:
+            found = power(self._factors.get((i, 1)) or self._factor(i, 1), k)
+        elif name in INPUTS:
+            found = self._symbol(op, self._values[op])
+        else:
+            parts = [_sum(list(map(self._product, self._algebra.ordered(x)))) for x in args]
+            found = parts[0]
+            if name != "bracket":
+                value = float(OPERATIONS[name](*[part.value for part in parts]))
+                found = Expression(name, value, "", tuple(parts), max(x.place for x in parts))
+        self._factors[i, k] = found
+        return found
 
-    def symbol(self, op: Op, value: float) -> Expression:
+    def _symbol(self, op: Op, value: float) -> Expression:
         kind, window, names, value = op[0], self._window, self._names, float(value)
         if kind == "reward":
             return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1)
@@ -159,13 +155,15 @@ class Writer:
             return Expression(kind, value, self._parameter(op[1]))
         if kind in ("gamma", "tau"):
             return Expression(kind, value, _LETTERS[kind])
-        _, s, a = by_name(("b", op[1], op[1]) if kind == "b" else op, window)
-        state, place = (s.thing, len(window.rewards)) if type(s) is Given else (window.states[s], s)
-        if kind == "value":
-            name = names.entry(self._holds, state if a is None else (state, a.thing))
+        _, s, a = op = by_name(("b", op[1], op[1]), window) if kind == "b" else op
+        key, place = key_of(op, window), s if type(s) is int else len(window.rewards)
+        if a is None:
+            name = names.entry(self._holds, key)
         else:
-            name = f"{_LETTERS[kind]}({names.action(a.thing)}|{names.state(state)})"
-        taken = type(s) is int and (a is None or window.actions[s : s + 1] == (a.thing,))
+            state = self.states[s] if type(s) is int else names.state(key[0])
+            form = "Q({0}, {1})" if kind == "value" else _LETTERS[kind] + "({1}|{0})"
+            name = form.format(state, names.action(key[1]))
+        taken = type(s) is int and (a is None or window.actions[s : s + 1] == a)
         return Expression(kind, value, name, (), place, taken)
 
     def _parameter(self, name: str) -> str:
@@ -181,17 +179,8 @@ _SIGNS["eq", True] = "="
 _FLIPPED = dict(zip("<≤>≥=", ">≥<≤=", strict=True))
 
 
-def in_time_order(terms: list[Expression]) -> list[Expression]:
-    """At each time come the reward, the actions not taken, and then the one taken."""
-    return sorted(terms, key=lambda term: (term.place, not is_reward(term), term.taken))
-
-
 def is_reward(term: Expression) -> bool:
-    return any(part.kind == "reward" for part in term.parts)
-
-
-def _in_order(terms: list[Expression]) -> list[Expression]:
-    return in_time_order(terms) if any(map(is_reward, terms)) else terms
+    return "reward" in [part.kind for part in term.parts]
 
 
 def _sum(terms: Sequence[Expression]) -> Expression:

@@ -2,49 +2,28 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
 from rlcore.errors import ContractError
-from rlcore.formula import coefficients, probes
-from rlcore.formula.equation import Expression, Writer, in_time_order, number, power, product
-from rlcore.formula.formula import (
-    COMPARISONS,
-    OPERATIONS,
-    Formula,
-    Given,
-    Op,
-    depends_on_data,
-    total_of,
-)
+from rlcore.formula import probes
+from rlcore.formula.coefficients import ratio_powers
+from rlcore.formula.equation import Expression, Writer
+from rlcore.formula.formula import COMPARISONS, Formula
 from rlcore.formula.recording import Snapshot, Stage
+from rlcore.formula.terms import Term, by_first_visit, entries_of, listed, terms_of
 from rlcore.formula.twins import Unrepeatable
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support.names import Names, printable
 from rlcore.value_table import Key
 from rlcore.window import Window
 
+__all__ = ["NOT_A_SUM", "Explanation", "Term", "as_float", "explain", "explain_call"]
+
 NOT_A_SUM = "G is not a weighted sum of rewards and table entries."
 NOT_REPEATABLE = "G is not a weighted sum: the same inputs give another number each time."
-
-
-@attrs.define
-class Term:
-    """`coefficient` · `value`, where coefficient = `factor` · γ ^ `power`.
-
-    `label` is "R3" or an entry such as "V(D)". A coefficient that is no single power of γ has
-    `power` 0, and is all in `factor`.
-    """
-
-    kind: Literal["reward", "value"]
-    label: str
-    coefficient: float
-    value: float
-    factor: float
-    power: int
 
 
 @attrs.frozen(kw_only=True)
@@ -124,189 +103,80 @@ def explain(estimator: ReturnEstimator, window: Window, values: Any) -> Explanat
 
 
 def explain_call(
-    before: Snapshot, window: Window, table: Any, target: float, weight: float
+    before: Snapshot,
+    window: Window,
+    table: Any,
+    target: float,
+    weight: float,
+    terms: bool = True,
+    equation: bool = True,
 ) -> Explanation:
-    """Explain a call that has been made, from the estimator and the table as they were then."""
-    call, names = _Call(before, window, table, float(target), float(weight)), Names(window.env)
+    """Explain a call that has been made, from the estimator and the table as they were then.
+
+    All that is found is checked against what the call really gave. A caller with no use for the
+    `terms` and entries, or for the `equation`, saves time by saying so.
+    """
+    found: dict[str, Any] = {"tau": window.tau, "target": float(target), "weight": float(weight)}
+    found |= {"ratios": list(map(float, window.ratios)), "terminated": window.terminated}
     try:
-        call.take_apart()
+        formula = Stage(before, window, table).record()
+        if not _repeats(formula, formula.target, target) or formula.looks_at_data("exactly"):
+            formula = attrs.evolve(formula, target=None)
+        if not _repeats(formula, formula.weight, weight):
+            formula = attrs.evolve(formula, weight=None)
+        weighted = weight != 1 or any(ratio != 1 for ratio in window.ratios)
+        found["ratio_powers"] = ratio_powers(formula, window) if weighted else None
+
+        writer = Writer(formula, window, before.estimator.learns) if equation else None
+        if writer:
+            found |= _in_symbols(writer, formula, weighted and not found["ratio_powers"])
+        if terms or found.get("equation") is None:
+            numbers, keys = _in_numbers(before, window, table, formula, found["target"])
+            found |= numbers
+            if writer and found["equation"] is None and found["terms"]:
+                found["equation"] = writer.from_terms(found["terms"], keys)
     except Unrepeatable as deed:
-        call.found = {"why_not": f"G cannot be explained: the estimator {printable(str(deed))}."}
+        found["why_not"] = f"G cannot be explained: the estimator {printable(str(deed))}."
     except Exception as error:
-        call.found["why_not"] = f"G cannot be taken apart: {printable(str(error))}."
-    return Explanation(
-        tau=window.tau,
-        target=call.target,
-        weight=call.weight,
-        ratios=list(map(float, window.ratios)),
-        states=list(map(names.state, window.states)),
-        actions=list(map(names.action, window.actions)) if call.holds == "Q" else [],
-        read={names.entry(call.holds, key): value for key, value in call.entries.items()},
-        terminated=window.terminated,
-        **call.found,
-    )
-
-
-class _Call:
-    """A real call. All that is `found` about it is checked against what it really gave."""
-
-    def __init__(
-        self, before: Snapshot, window: Window, table: Any, target: float, weight: float
-    ) -> None:
-        self.before, self.window, self.table = before, window, table
-        self.target, self.weight, self.holds = target, weight, before.estimator.learns
-        self.found: dict[str, Any] = {}
-        #: The entries that were read, in the order of their states' first visits.
-        self.entries: dict[Key, float] = {}
-        self.labels: list[str] = []
-
-    def take_apart(self) -> None:
-        formula = Stage(self.before, self.window, self.table).record()
-        writer, found = Writer(formula, self.window, self.holds), self.found
-        if _repeats(formula, formula.weight, self.weight):
-            self._take_weight_apart(formula, writer)
-        is_data = depends_on_data(formula.ops)
-        looks = {formula.ops[i][0] for i in formula.guards if is_data[i]}
-        followed = _repeats(formula, formula.target, self.target) and "exactly" not in looks
-        is_sum = not followed or self._read_terms(formula, is_data)
-        if is_sum and followed and not looks:
-            found["terms"] = found["held"]
-        elif is_sum:  # on this branch, at least. Only other numbers can show what the others do.
-            found["terms"] = self._probe()
-            found["held"] = found["terms"] or found.get("held")
-        if not found.get("terms"):
-            found.setdefault("why_not", NOT_A_SUM)
-
-        equation = writer.terms(formula.target) if followed else None
-        if not _adds_up(equation, self.target):
-            equation = self._in_numbers(found.get("terms"), writer)
-        elif followed:
-            found["conditions"] = writer.conditions()
-        found["equation"], found["used_ratios"] = equation, self._used_ratios(formula)
-
-    def _take_weight_apart(self, formula: Formula, writer: Writer) -> None:
-        if self.weight != 1 or any(ratio != 1 for ratio in self.window.ratios):
-            powers = coefficients.ratio_powers(formula, self.window)
-            with contextlib.suppress(ArithmeticError):
-                if powers and math.isclose(
-                    math.prod(map(pow, self.window.ratios, powers)), self.weight, rel_tol=1e-6
-                ):
-                    self.found["ratio_powers"] = powers
-                    return
-            terms = writer.terms(formula.weight)
-            self.found["weight_equation"] = terms if _adds_up(terms, self.weight) else None
-
-    def _read_terms(self, formula: Formula, is_data: list[bool]) -> bool:
-        """Find the terms that held in this call. True if no max, min or abs chose them."""
-        keys = {i: self._key(op) for i, op in enumerate(formula.ops) if op[0] == "value"}
-        self._note_entries({key: float(formula.values[i]) for i, key in keys.items()})
-        if not (found := coefficients.coefficients(formula, is_data)):
-            return False
-        steps = len(self.window.rewards)
-        places = {key: steps + k for k, key in enumerate(self.entries)}
-        sums: list[dict[int, float]] = [{} for _ in range(steps + len(places))]
-        for i, share in found[0].items():
-            own = sums[places[keys[i]] if i in keys else formula.ops[i][1]]
-            for k, x in share.items():
-                own[k] = total_of(own.get(k, 0.0), x)
-        self.found["held"] = self._terms([self._as_power(share) for share in sums])
-        return not found[1]
-
-    def _probe(self) -> list[Term] | None:
-        again, entries, found = probes.probe(self.before, self.window, self.table)
-        inputs = dict(zip(entries, (found or [])[len(self.window.rewards) :], strict=False))
-        self._note_entries(entries)
-        if math.isfinite(self.target) and not math.isclose(again, self.target, rel_tol=1e-9):
-            self.found["why_not"] = NOT_REPEATABLE
-            return None
-        if found is None:
-            return None
-        return self._terms(
-            [*found[: len(self.window.rewards)], *map(inputs.__getitem__, self.entries)]
-        )
-
-    def _key(self, op: Op) -> Key:
-        _, s, a = op
-        state = s.thing if type(s) is Given else self.window.states[s]
-        if a is None:
-            return state
-        return state, a.thing if type(a) is Given else self.window.actions[a]
-
-    def _note_entries(self, entries: dict[Key, float]) -> None:
-        visits = {state: k for k, state in reversed(list(enumerate(self.window.states)))}
-
-        def first_visit(key: Key) -> Any:
-            return visits.get(key[0] if self.holds == "Q" else key, len(self.window.states))
-
-        self.entries = {key: entries[key] for key in sorted(entries, key=first_visit)}
-        self.labels = [_LABELS.entry(self.holds, key) for key in self.entries]
-        self.found["entries"] = dict(zip(self.labels, self.entries.values(), strict=True))
-
-    def _as_power(self, share: dict[int, float]) -> tuple[float, int]:
-        parts = [(x, k) for k, x in share.items() if x]
-        if len(parts) == 1:
-            return parts[0]
-        return sum([x * self.window.gamma**k for x, k in parts]), 0
-
-    def _terms(self, powers: list[tuple[float, int]]) -> list[Term] | None:
-        """The terms, from each reward's and then each entry's (factor, power), if they add up."""
-        window, steps = self.window, len(self.window.rewards)
-        labels = [*(f"R{window.tau + k + 1}" for k in range(steps)), *self.labels]
-        inputs = [*map(float, window.rewards), *self.entries.values()]
-        weights = [float(x * window.gamma**k) + 0.0 for x, k in powers]
-        if not probes.agrees(weights, inputs, self.target):
-            return None
-        return [
-            Term("reward" if i < steps else "value", labels[i], c, inputs[i], _tidy(x), k)
-            for i, (c, (x, k)) in enumerate(zip(weights, powers, strict=True))
-            if i < steps or c
-        ]
-
-    def _in_numbers(self, terms: list[Term] | None, writer: Writer) -> list[Expression] | None:
-        """An equation whose only symbol in a coefficient is γ."""
-        gamma, keys = (
-            Expression("gamma", self.window.gamma, "γ"),
-            dict(zip(self.labels, self.entries, strict=True)),
-        )
-        found = []
-        for k, term in enumerate(terms or ()):
-            op: Op = ("reward", k)
-            if term.kind == "value":
-                key = keys[term.label]
-                op = (
-                    ("value", Given(key[0]), Given(key[1]))
-                    if self.holds == "Q"
-                    else ("value", Given(key), None)
-                )
-            discount = [power(gamma, term.power)] if term.power else []
-            found.append(product(term.factor, *discount, writer.symbol(op, term.value)))
-        return in_time_order([x for x in found if x.parts[0] != number(0)]) if terms else None
-
-    def _used_ratios(self, formula: Formula) -> list[tuple[int, float | None]]:
-        ops, probs = formula.ops, self.window.behavior_probs
-        used = {j for op in ops if op[0] in OPERATIONS or op[0] in COMPARISONS for j in op[1:]}
-        used |= {formula.target, formula.weight}
-        places = {ops[i][1] for i in used if i is not None and ops[i][0] == "ratio"}
-        places |= {k for k, power in enumerate(self.found.get("ratio_powers", ())) if power}
-        return [(k, float(probs[k]) if probs else None) for k in sorted(places)]
-
-
-_LABELS = Names()
-
-
-def _tidy(factor: float) -> float:
-    """Without the rounding error that would tell 0.1 + 0.9 from 1."""
-    return 1.0 if factor == 1 else float(f"{factor:.12g}") + 0.0
+        found["why_not"] = f"G cannot be taken apart: {printable(str(error))}."
+    return Explanation(**found)
 
 
 def _repeats(formula: Formula, result: int | None, real: float) -> bool:
-    return result is not None and math.isclose(
-        formula.values[result], real, rel_tol=1e-9, abs_tol=1e-300
-    )
+    return result is not None and math.isclose(formula.values[result], real, rel_tol=1e-9)
 
 
-def _adds_up(terms: list[Expression] | None, result: float) -> bool:
-    if terms is None:
-        return False
-    values = [term.value for term in terms] or [0.0]
-    return probes.agrees([1.0] * len(values), values, result)
+def _in_symbols(writer: Writer, formula: Formula, with_weight: bool) -> dict[str, Any]:
+    equation = writer.terms(formula.target)
+    return {
+        "equation": equation,
+        "weight_equation": writer.terms(formula.weight) if with_weight else None,
+        "conditions": [] if equation is None else writer.conditions(),
+        "used_ratios": writer.used_ratios(),
+        "states": writer.states,
+        "actions": writer.actions,
+    }
+
+
+def _in_numbers(
+    before: Snapshot, window: Window, table: Any, formula: Formula, target: float
+) -> tuple[dict[str, Any], dict[str, Key]]:
+    """What there is to say of the weighted sum, and the key of each entry's label."""
+    holds, why_not = before.estimator.learns, NOT_A_SUM
+    entries, held = entries_of(formula, window), terms_of(formula, window, holds)
+    terms = None if formula.looks_at_data("max", "min", "abs") else held
+    # Only other numbers can show what a branch that was not taken does, or what was not followed.
+    if formula.target is None or (terms and formula.looks_at_data(*COMPARISONS)):
+        again, entries, powers = probes.probe(before, window, table)
+        if math.isfinite(target) and not math.isclose(again, target, rel_tol=1e-9):
+            powers, why_not = None, NOT_REPEATABLE
+        terms = listed(powers, window, entries, holds, target) if powers else None
+    entries, names = by_first_visit(entries, window, holds), Names(window.env)
+    keys = {Names().entry(holds, key): key for key in entries}
+    return {
+        "terms": terms,
+        "why_not": "" if terms else why_not,
+        "held": terms or held,
+        "entries": {label: entries[key] for label, key in keys.items()},
+        "read": {names.entry(holds, key): value for key, value in entries.items()},
+    }, keys

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import attrs
@@ -70,7 +71,7 @@ QUESTIONS = frozenset(
 )
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Formula:
     """A call of `estimate` and then of `weight`, as a straight line of operations.
 
@@ -88,10 +89,22 @@ class Formula:
     #: Why it may not hold for other windows: "the estimator draws random numbers".
     doubt: str = ""
 
-    @property
-    def guards(self) -> list[int]:
-        """The indices of the comparisons and questions whose answers the code went by."""
-        return [i for i, op in enumerate(self.ops) if op[0] in COMPARISONS or op[0] in QUESTIONS]
+    @cached_property
+    def is_data(self) -> list[bool]:
+        return depends_on_data(self.ops)
+
+    def looks_at_data(self, *names: str) -> bool:
+        """Whether an op with one of these names has a reward or an entry in it."""
+        return any(op[0] in names and self.is_data[i] for i, op in enumerate(self.ops))
+
+
+def key_of(op: Op, window: Window) -> Any:
+    """The key of the entry that a "value" op reads."""
+    _, s, a = op
+    state = s.thing if type(s) is Given else window.states[s]
+    if a is None:
+        return state
+    return state, a.thing if type(a) is Given else window.actions[a]
 
 
 def by_name(op: Op, window: Window) -> Op:

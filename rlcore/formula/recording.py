@@ -16,7 +16,7 @@ from rlcore.environment import Environment
 from rlcore.formula import arrays
 from rlcore.formula.formula import Formula
 from rlcore.formula.stand_ins import Label, PartStandIn, PolicyStandIn, TableStandIn
-from rlcore.formula.tape import SUBSTITUTES, Tape, pinned, tape_of
+from rlcore.formula.tape import SUBSTITUTES, Number, Tape, pinned
 from rlcore.formula.twins import Twins, Unrepeatable, state_of
 from rlcore.learner import NStepLearner
 from rlcore.policy import Policy
@@ -91,23 +91,7 @@ class Stage:
             raise Unrepeatable("writes to the table")
 
     def window(self) -> Window:
-        w, tape = self.real, self.tape
-
-        def numbers(name: str, values: tuple[float, ...]) -> tuple[Any, ...]:
-            return tuple([tape.number((name, k), x) for k, x in enumerate(values)])
-
-        stand_ins = {
-            "tau": tape.number(("tau",), w.tau),
-            "states": tuple([Label(tape, "state", k, x) for k, x in enumerate(w.states)]),
-            "actions": tuple([Label(tape, "action", k, x) for k, x in enumerate(w.actions)]),
-            "rewards": numbers("reward", w.rewards),
-            "gamma": tape.number(("gamma",), w.gamma),
-            "target_policy": self.twins.of(w.target_policy),
-            "behavior_probs": numbers("b", w.behavior_probs),
-            "ratios": numbers("ratio", w.ratios),
-            "env": self.twins.of(w.env),
-        }
-        return Window.unchecked(vars(w) | stand_ins)
+        return _StandInWindow.on(self)
 
     def record(self) -> Formula:
         """What the estimator does with the window and the table. Raises Unrepeatable.
@@ -142,7 +126,7 @@ class Stage:
         }
 
     def _stand_in(self, thing: Any) -> Any:
-        if tape_of([thing]):
+        if type(thing) is Number:
             return thing
         if thing is self.before.values or thing is self.table:
             return self.values
@@ -181,6 +165,38 @@ class Stage:
             twin.values = self.table if thing.values is self.before.values else thing.values
             return twin
         return None
+
+
+class _StandInWindow(Window):
+    """Makes each of its fields when it is first read. Most estimators read few of them."""
+
+    @classmethod
+    def on(cls, stage: Stage) -> Window:
+        window = object.__new__(cls)
+        vars(window).update(_stage=stage, terminated=stage.real.terminated)
+        return window
+
+    def __getattr__(self, field: str) -> Any:
+        stage = vars(self)["_stage"]
+        tape, real, name = stage.tape, getattr(stage.real, field), _INPUTS.get(field, field)
+        if field in ("tau", "gamma"):
+            found = tape.number((name,), real)
+        elif field in ("states", "actions"):
+            found = tuple([Label(tape, name, k, x) for k, x in enumerate(real)])
+        elif field in _INPUTS:
+            found = tuple([tape.number((name, k), x) for k, x in enumerate(real)])
+        else:
+            found = stage.twins.of(real)
+        return vars(self).setdefault(field, found)
+
+
+_INPUTS = {
+    "states": "state",
+    "actions": "action",
+    "rewards": "reward",
+    "ratios": "ratio",
+    "behavior_probs": "b",
+}
 
 
 class PlainStage(Stage):

@@ -83,10 +83,14 @@ def _is_number(x: Any) -> bool:
 
 
 def _operator(name: str, flipped: bool = False) -> Callable[[Number, Any], Any]:
-    def method(self: Number, other: Any) -> Any:
-        if not _is_number(other):
-            return NotImplemented
-        return self.tape.apply(name, other, self) if flipped else self.tape.apply(name, self, other)
+    plain = OPERATIONS[name] if name in ("add", "sub", "mul") else None
+
+    def method(a: Any, b: Any) -> Any:
+        tape = a.tape
+        a, b = (b, a) if flipped else (a, b)
+        if plain and type(a) is type(b):  # most of what any estimator does, so it has a short cut
+            return tape.number((name, a.index, b.index), plain(a.value, b.value))
+        return tape.apply(name, a, b) if _is_number(a) and _is_number(b) else NotImplemented
 
     return method
 

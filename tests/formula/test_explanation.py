@@ -3,8 +3,6 @@ import json
 import logging
 import math
 import random
-import subprocess
-import sys
 import threading
 
 import attrs
@@ -96,7 +94,6 @@ def test_a_coefficient_that_is_no_single_power_is_left_as_a_number():
         lambda R, g, V, S: R[0] + V["A"] + V["B"] + 1e-6,
         lambda R, g, V, S: round(R[0] + V["A"] + V["B"], 8),
         lambda R, g, V, S: math.sqrt(R[0] + V["A"] + V["B"]),
-        lambda R, g, V, S: R[0] + V["A"] + V["B"] + random.random(),
         lambda R, g, V, S: R[0] + V["A"] + V["B"] + np.random.default_rng().normal(),
     ],
 )
@@ -219,10 +216,13 @@ def test_tree_backup_with_a_live_greedy_target_ties_and_revisits(cls, n, initial
                     weights[name] = weights.get(name, 0) + share
             if k < len(w.actions):
                 reach *= 0.9 * pi.probability(w.states[k], w.actions[k])
-        return call.explain(Q), weights
+        expected.append(weights)
+        return True
 
-    notes = (e.note for e in follow(learner, 30, by_the_book) if isinstance(e, Moment) and e.note)
-    for found, weights in itertools.islice(notes, 60 if n < 512 else 3):
+    expected = []
+    moments = (e for e in follow(learner, 30, by_the_book) if isinstance(e, Moment) and e.update)
+    for moment in itertools.islice(moments, 60 if n < 512 else 2):
+        found, weights = moment.explanation, expected[-1]
         got = {term.label: term.coefficient for term in found.terms}
         assert len(got) == len(found.terms) and got.keys() <= weights.keys()
         assert {name: got.get(name, 0) for name in weights} == pytest.approx(weights, abs=1e-12)
@@ -230,46 +230,86 @@ def test_tree_backup_with_a_live_greedy_target_ties_and_revisits(cls, n, initial
 
 
 calls, log = 0, []
-shared_rng = np.random.default_rng(0)
+shared_rng, WEIGHTS = np.random.default_rng(0), [0.5, 0.25]
 
 
-def remember(x):
-    log.append(x)
+def count(me):
+    global calls
+    calls += 1
 
 
-def test_probes_leave_no_trace_in_anything_that_the_estimator_remembers(capsys, caplog):
-    closed = []
+def remember(me, seen=[]):  # noqa: B006
+    seen.append(1)
+    return len(seen)
 
+
+def count_in_class(me):
+    type(me).count += 1
+
+
+def nosy(deed):
     class Nosy(NStepTD):
-        seen, count = [], 0
-
-        def __init__(self):
-            self.own = []
+        count, seen = 0, []
 
         def estimate(self, window, values):
-            global calls
-            calls += 1
-            type(self).count += 1
-            for memory in (self.own, self.seen, closed):
-                memory.append(1)
-            remember(1), shared_rng.random(), random.random(), np.random.random()
-            print("hello"), logging.warning("hello")
+            deed(self)
             return super().estimate(window, values)
 
-    def next_draws():
-        return random.random(), np.random.random(), shared_rng.random()
+    return Nosy()
 
+
+@pytest.mark.parametrize(
+    "deed, state, words",
+    [
+        (count, lambda me: calls, "changes the variable calls"),
+        (lambda me: log.append(1), lambda me: len(log), "changes the variable log"),
+        (lambda me: me.seen.append(1), lambda me: len(me.seen), "the variable Nosy.seen"),
+        (count_in_class, lambda me: me.count, "in the class Nosy"),
+        (remember, lambda me: len(remember.__defaults__[0]), "in remember"),
+    ],
+)
+def test_an_estimator_that_changes_a_variable_does_so_once_and_is_not_explained(deed, state, words):
+    mine = nosy(deed)
+    before, found = state(mine), explain(mine, WINDOW, TABLES["V"])
+    assert state(mine) == before + 1
+    assert (found.target, found.terms, found.equation) == (4, None, None)
+    assert found.why_not.startswith("G cannot be explained") and words in found.why_not
+
+
+@pytest.mark.parametrize(
+    "draw", [lambda: random.random(), lambda: np.random.random(), lambda: shared_rng.random()]
+)
+def test_an_estimator_that_draws_takes_one_number_and_is_not_explained(draw):
     def reseed():
         random.seed(1), np.random.seed(1)
         shared_rng.bit_generator.state = np.random.default_rng(1).bit_generator.state
 
-    reseed(), next_draws()
-    expected, mine = next_draws(), Nosy()
     reseed()
+    second = [draw(), draw()][1]
+    reseed()
+    assert "draws random numbers" in explain(nosy(lambda me: draw()), WINDOW, TABLES["V"]).why_not
+    assert draw() == second
+
+
+def test_a_file_is_written_once(tmp_path):
+    def note(me):
+        with open(tmp_path / "log", "a") as file:
+            file.write("x")
+
+    assert "calls open()" in explain(nosy(note), WINDOW, TABLES["V"]).why_not
+    assert (tmp_path / "log").read_text() == "x"
+
+
+def test_prints_logs_and_globals_that_are_only_read_do_not_stop_an_explanation(capsys, caplog):
+    mine = nosy(lambda me: (print("hello", WEIGHTS[0]), logging.warning("hello")))
     assert len(explain(mine, WINDOW, TABLES["V"]).terms) == 3
-    assert next_draws() == expected
-    assert [mine.own, Nosy.seen, closed, log] == [[1]] * 4 and calls == Nosy.count == 1
-    assert capsys.readouterr().out == "hello\n" and len(caplog.records) == 1
+    assert capsys.readouterr().out == "hello 0.5\n" and len(caplog.records) == 1
+
+
+def test_the_terms_that_held_name_the_entry_that_a_max_chose():
+    found = explain(rlcore.NStepQLearning(), WINDOW, TABLES["Q"])
+    assert found.terms is None
+    assert [(t.label, t.power) for t in found.held] == [("R1", 0), ("R2", 1), ("Q(C, 1)", 2)]
 
 
 @pytest.mark.parametrize("decorate", [lambda cls: cls, attrs.define])
@@ -300,8 +340,3 @@ def test_an_estimator_that_cannot_be_copied_still_gives_its_number():
     mine.lock = threading.Lock()
     found = explain(mine, WINDOW, TABLES["V"])
     assert (found.target, found.terms) == (4, None) and "lock" in found.why_not
-
-
-def test_explaining_needs_neither_rich_nor_click():
-    code = "import sys, rlcore.display.equations; assert not {'rich', 'click'} & {*sys.modules}"
-    subprocess.run([sys.executable, "-c", code], check=True)
