@@ -11,7 +11,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import zip_longest
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 from rich.cells import cell_len
@@ -43,11 +43,12 @@ class Line:
         segments: list[Segment] = []
         width = 0
         for piece in pieces:
-            line = _unstyled(piece) if isinstance(piece, str) else piece
+            line = piece if isinstance(piece, Line) else _unstyled(piece)
             segments += line.segments
             width += line.width
-        self.segments = list(Segment.apply_style(segments, style)) if style else segments
-        self.width = width
+        if style:
+            segments = [Segment(words, style + own if own else style) for words, own, _ in segments]
+        self.segments, self.width = segments, width
 
     @classmethod
     def of(cls, segments: Iterable[Segment]) -> Line:
@@ -111,7 +112,11 @@ class Line:
 
 @lru_cache(maxsize=4096)
 def _unstyled(words: str) -> Line:
-    return Line.of([Segment(text.printable(words))])
+    line, words = Line(), text.printable(words)
+    if words:  # Rich takes long to measure a text that it has not met, and most are narrow.
+        line.segments = [Segment(words)]
+        line.width = len(words) if text.is_narrow(words) else cell_len(words)
+    return line
 
 
 def joined(gap: Piece, pieces: Iterable[Piece]) -> Line:
@@ -119,17 +124,11 @@ def joined(gap: Piece, pieces: Iterable[Piece]) -> Line:
     return Line(*[part for piece in pieces for part in (gap, piece)][1:])
 
 
-@attrs.frozen
-class Page:
+class Page(NamedTuple):
     """What lines are laid out for: so many columns, and an encoding that may have no γ."""
 
     columns: int = 80
     encoding: str = "utf-8"
-    has_symbols: bool = attrs.field(init=False)
-
-    @has_symbols.default
-    def _can_encode(self) -> bool:
-        return text.has_symbols(self.encoding)
 
     @classmethod
     def of(cls, options: ConsoleOptions) -> Page:
@@ -142,12 +141,12 @@ class Page:
     @property
     def arrow(self) -> str:
         """→ between numbers, where ">" alone would be read as a comparison."""
-        return "→" if self.has_symbols else "->"
+        return "→" if text.has_symbols(self.encoding) else "->"
 
     def spell(self, piece: Piece) -> Line:
         """The piece in characters that the encoding has. Spell a piece before measuring it."""
-        line = _unstyled(piece) if isinstance(piece, str) else piece
-        if self.has_symbols and (self.encoding == "utf-8" or str(line).isascii()):
+        line = piece if isinstance(piece, Line) else _unstyled(piece)
+        if self.encoding == "utf-8":
             return line
         return Line.of(Segment(text.spell(s.text, self.encoding), s.style) for s in line.segments)
 

@@ -75,7 +75,7 @@ def operand(x: float, digits: int = 4) -> str:
 
 def digits_to_tell(a: float, b: float) -> int:
     """How many significant digits it takes to see that two numbers differ."""
-    return next((d for d in range(4, 13) if number(a, d) != number(b, d)), 4)
+    return 4 if a == b else next((d for d in range(4, 13) if number(a, d) != number(b, d)), 4)
 
 
 def count(amount: float, noun: str) -> str:
@@ -87,6 +87,7 @@ _LOW, _HIGH = "₀₁₂₃₄₅₆₇₈₉₋", "⁰¹²³⁴⁵⁶⁷⁸⁹�
 _TO_LOW, _TO_HIGH = str.maketrans("0123456789-", _LOW), str.maketrans("0123456789-", _HIGH)
 
 
+@lru_cache(maxsize=1024)
 def subscript(k: int) -> str:
     return str(k).translate(_TO_LOW)
 
@@ -162,6 +163,8 @@ _WORDS = {
 _ASCII = str.maketrans({**_DRAWING, **_WORDS}) | str.maketrans(_LOW + _HIGH, "0123456789-" * 2)
 _SYMBOLS = "".join([*_DRAWING, *_WORDS, _LOW, _HIGH])
 _UNUSUAL = re.compile(f"[^\x00-\u02ff{_SYMBOLS}]")
+#: Whether each character is sure to take one column.
+is_narrow = re.compile(f"[ -~{_SYMBOLS}]*").fullmatch
 
 
 @lru_cache

@@ -22,7 +22,7 @@ class QLearning(rlcore.ReturnEstimator):
 @pytest.mark.parametrize(
     "arguments, status, expected",
     [
-        ("lambda td", 1, "^^^"),
+        ("lambda td", 1, "≠"),
         ("lambda td --set lam=1", 0, "made to expose mistakes"),
         ("lambda td -n 1", 0, "They agree"),
         ("lambda td --set size=7", 1, "on RandomWalk(size=7"),

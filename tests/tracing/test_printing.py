@@ -190,8 +190,8 @@ def test_no_line_is_wider_than_the_page(columns, encoding, env, estimator, n):
 def test_the_gathered_middle_of_a_long_sum_has_its_subtotal():
     page = traced(Recipe(env="cliff", n=20, max_steps=20)(), actions="u" * 20)
     symbols, numbers = page[page.index("τ = 0") :].splitlines()[:2]
-    assert " ".join(symbols.split()).endswith("γ·R₂ + [17 terms] + γ¹⁹·R₂₀ + γ²⁰·V(0,0)")
-    assert numbers[symbols.index("[") :].startswith("(−17)")
+    assert " ".join(symbols.split()).endswith("γ²·R₃ + [16 terms] + γ¹⁹·R₂₀ + γ²⁰·V(0,0)")
+    assert numbers[symbols.index("[") :].startswith("(−16)")
 
 
 def test_an_off_policy_update_shows_each_ratio_and_their_product():
