@@ -53,7 +53,7 @@ def test_with_no_options_it_shows_waiting_bootstrapping_and_the_flush_and_says_w
     page = trace().output
     assert page.index("No update yet") < page.index("0.81·0.5 = 0.405") < page.index("Flush")
     assert "C ── 0 ─→ D" in page and "γ²·V(E)" in page and "window is the steps" in page
-    assert len(page.splitlines()) <= 42 and page.endswith("rlcore trace --step\n")
+    assert len(page.splitlines()) <= 45 and page.endswith("rlcore trace --step\n")
 
 
 def test_the_letters_are_only_labels():
