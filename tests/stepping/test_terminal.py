@@ -41,6 +41,8 @@ class Session:
             assert time.monotonic() < deadline, screen
             if select.select([self.master], [], [], 0.05)[0]:
                 fresh += os.read(self.master, 65536)
+            else:
+                assert self.process.poll() is None, screen
         self.output += fresh.decode(errors="replace")
         return screen
 

@@ -107,7 +107,7 @@ class Stepper:
         n, history = self._learner.n, self._history
         jumps: dict[str, Test] = {
             "u": lambda m: m.update is not None,
-            "c": lambda m: any(old != new for old, new in m.changes.values()),
+            "c": lambda m: bool(m.changes),
             "f": lambda m: m.in_flush and m.tau == max(0, m.step.t + 2 - n),
             "e": lambda m: m.step.t == 0 and not m.in_flush,
         }

@@ -85,13 +85,10 @@ class Screen:
 
     def _pending(self, moment: Moment, page: Page) -> Line:
         times = range(moment.tau + bool(moment.update), moment.step.t + 1)
-        keys = [self._key(moment.steps[k]) for k in times[: page.columns // 4]]
-        entries = ", ".join(self._names.entry(self._holds, key) for key in keys)
+        steps = (moment.steps[k] for k in times[: page.columns // 4])
+        entries = ", ".join(narration.entry_of(step, self._holds, self._names) for step in steps)
         words = f"{count(len(times), 'update')}, of {entries}" if times else "no updates"
         return page.spell(words).clip(narration.body(page).columns)
-
-    def _key(self, step: Step) -> Key:
-        return (step.state, step.action) if self._holds == "Q" else step.state
 
     def _picture(self, history: History, page: Page, rows: int) -> list[Line]:
         env, moment = self._learner.env, history.scene.moment
@@ -100,13 +97,12 @@ class Screen:
         trail = [then.state for then in path if on_grid or then.t >= moment.tau]
         visit = moment.steps[moment.tau] if moment.update else step
         agent = [] if step.terminated and not on_grid else [step.next_state]
-        moved = {key for key, (old, new) in moment.changes.items() if new != old}
         table = TablePicture(
             env=env,
             values=history,
             holds=self._holds,
             focus=[visit.state, *agent, *(then.state for then in reversed(path[-50:]))],
-            updated=moved | ({moment.update.key} if moment.update else set()),
+            updated=[*moment.changes, moment.update.key] if moment.update else [],
             truth=self.truth,
             truth_name=self.truth_name,
             eligibility=moment.eligibility,
@@ -141,7 +137,8 @@ class Screen:
         return lines
 
     def _caption(self, table: TablePicture, visit: Step) -> list[Line]:
-        state, key = visit.state, self._key(visit)
+        state = visit.state
+        key = (state, visit.action) if self._holds == "Q" else state
         entry, actions = self._names.entry(self._holds, key), self._learner.env.actions(state)
         keys = {entry: key} if self._holds == "V" else {str(a): (state, a) for a in actions}
         known = {name: table.read(key) for name, key in keys.items()}
