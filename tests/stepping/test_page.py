@@ -66,8 +66,8 @@ def test_chromium_plays_and_steps_both_ways_through_pythons_frames(tmp_path):
     screen, history, frames, starts = Screen(learner()), History(learner(), 3), [], []
     while history.forward():
         starts += [len(frames)] * (history.scene.place[1] == 0)
-        lines = screen.lines(history, Page(), page.ROWS)
-        frames.append("\n".join(str(line.clip(80)) for line in lines).rstrip("\n"))
+        lines = screen.lines(history, Page(), page.ROWS, scrolls=True)
+        frames.append("\n".join(str(line.clip(80)) for line in lines))
     (file := tmp_path / "run.html").write_text(saved(learner(), 3) + READER, encoding="ascii")
     flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
     command = [browser, *flags.split(), "--virtual-time-budget=60000"]

@@ -100,6 +100,12 @@ def test_it_opens_at_an_episode_and_plays_to_the_end(start):
     session.press("j304\r", "this run has episodes 0 to 303")
 
 
+def test_a_diagram_that_does_not_fit_is_one_key_away(start):
+    session = start("--env", "windy", "--estimator", "q-learning")
+    assert "wind" in session.press("u", "Press d for every term")
+    assert "γ³·max(" in session.press("d", "└─●")
+
+
 def test_a_notebooks_shell_command_is_refused_and_does_not_wait(monkeypatch):
     monkeypatch.setenv("TERM", "xterm-color")
     monkeypatch.setenv("GIT_PAGER", "cat")

@@ -29,6 +29,7 @@ HELP = {
     "e  E": "next or previous start of an episode",
     "j": "jump to an episode that you type",
     "g": "run until a state that you type is updated",
+    "d": "the update in detail, with its backup diagram",
     "t": "on a grid, swap the table and the exact values",
     "Esc  q": "stop a long run; quit",
     "": "",
@@ -90,12 +91,16 @@ class Stepper:
     def _draw(self, footer: Line) -> None:
         page, rows = self._terminal.size()
         self._shown = self._screen.lines(self._history, page, rows - 1)
-        self._terminal.draw([*self._shown, footer])
+        self._show(self._shown, footer)
+
+    def _show(self, lines: list[Line], footer: Line) -> None:
+        gap = [Line()] * (self._terminal.size()[1] - 1 - len(lines))
+        self._terminal.draw([*lines, *gap, footer])
 
     def _interrupted(self, episode: int) -> bool:
         """On a long way: say how far it has got, and whether a key has stopped it."""
         if not self._stopped and time.monotonic() > self._drawn_at + 0.1:
-            self._terminal.draw([*self._shown, bold(f"In episode {episode}. Press Esc to stop.")])
+            self._show(self._shown, bold(f"In episode {episode}. Press Esc to stop."))
             self._drawn_at, self._stopped = time.monotonic(), self._terminal.interrupted()
         return self._stopped
 
@@ -132,6 +137,8 @@ class Stepper:
         elif key == "t":
             self._screen.shows_truth, self._playing = not self._screen.shows_truth, was_playing
             self._message = "" if self._screen.truth else "The exact values are not known here."
+        elif key == "d":
+            self._read(self._screen.story(history.scene, self._terminal.size()[0], most=24))
         elif key in ("?", "h"):
             self._help()
         elif key != "escape":
@@ -181,6 +188,13 @@ class Stepper:
     def _help(self) -> None:
         page, _ = self._terminal.size()
         keys = ["  " + bold(page.spell(key).pad(14)) + what for key, what in HELP.items()]
-        heading = narration.heading(self._learner, page)
-        self._terminal.draw([*heading, Line(), *keys, Line(), muted("Press any key to go back.")])
-        self._terminal.key()
+        self._read([*narration.heading(self._learner, page), Line(), *keys])
+
+    def _read(self, lines: list[Line]) -> None:
+        """Show the lines, a screenful at a time."""
+        while lines:
+            rows = max(1, self._terminal.size()[1] - 1)
+            shown, lines = lines[:rows], lines[rows:]
+            self._show(shown, muted(f"Press any key {'for more' if lines else 'to go back'}."))
+            if self._terminal.key() in ("escape", "q", "end"):
+                return

@@ -15,7 +15,7 @@ from rlcore.errors import InputError
 from rlcore.tracing.stepping.history import History
 from rlcore.tracing.stepping.screen import SPEEDS, Screen
 
-ROWS = 32
+ROWS, TALLEST = 32, 44  # the letters shrink for a taller frame, up to a point, and then it scrolls
 USUAL_STEPS, MOST_STEPS = 1_000, 5_000
 
 
@@ -44,12 +44,10 @@ def as_page(history: History, screen: Screen, page: Page, first: int, to_the_end
             history.forward()
         episodes.setdefault(history.scene.place[0], index)
         frames.append([])
-        for line in screen.lines(history, page, ROWS):
+        for line in screen.lines(history, page, ROWS, scrolls=True):
             frames[-1].append(numbers.setdefault(tuple(line.segments), len(lines)))
             if len(numbers) > len(lines):
                 lines.append(line.clip(page.columns))
-        while frames[-1] and not lines[frames[-1][-1]]:
-            frames[-1].pop()
 
     drawn = html_spans(lines, page).split("\n")
     run = {"lines": drawn, "frames": frames, "episodes": list(episodes.items()), "speeds": SPEEDS}
@@ -59,11 +57,11 @@ def as_page(history: History, screen: Screen, page: Page, first: int, to_the_end
         run=base64.b64encode(gzip.compress(json.dumps(run).encode(), 6, mtime=0)).decode(),
         fonts=FONTS,
         columns=page.columns,
-        rows=max(map(len, frames)),
+        rows=min(TALLEST, max(map(len, frames))),
     )
 
 
 def in_frame(page: str) -> str:
     """The page inside a notebook's, with its own keys and styles."""
-    look = f"width: 100%; height: {ROWS * 17 + 50}px; border: 0"
+    look = "width: 100%; height: 640px; border: 0"
     return f'<iframe title="Step view" style="{look}" srcdoc="{escape(page)}"></iframe>'

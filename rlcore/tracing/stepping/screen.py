@@ -8,6 +8,7 @@ from itertools import zip_longest
 import attrs
 
 from rlcore import exact
+from rlcore.display import equations
 from rlcore.display.cells import around
 from rlcore.display.lines import Line, Page, joined
 from rlcore.display.tables import TablePicture
@@ -54,34 +55,46 @@ class Screen:
         #: Whether a grid shows the exact values in place of the table.
         self.shows_truth = False
 
-    def lines(self, history: History, page: Page, rows: int) -> list[Line]:
-        """Exactly `rows` lines. The picture keeps its place while the text below it changes."""
+    def lines(self, history: History, page: Page, rows: int, scrolls: bool = False) -> list[Line]:
+        """The picture, and as much of the story as fits `rows`, or all if the screen `scrolls`."""
         usual = 10 + (self._holds == "Q") + 2 * (not self._learner.on_policy)
-        usual = max(usual, min(rows // 2, 20))
-        for most in (12, 8, 6, 4):
-            story = self._story(history.scene, page, most)
-            if len(story) <= usual + 1:
-                break
-        room = max(0, rows - 1 - max(usual, len(story)))
+        room = max(0, rows - 1 - max(usual, min(rows // 2, 20)))
         picture = self._picture(history, page, room)[:room]
-        gap = [Line()] * (len(picture) < room)
-        lines = [self.title, *gap, *picture]
-        lines += [Line()] * (len(lines) + max(usual, len(story)) < rows) + story
-        return (lines + [Line()] * rows)[:rows]
+        picture = [Line(), *picture, Line()] if len(picture) + 2 <= room else picture
+        for most, in_brief in [(12, False), (8, False), (4, False), (4, True)]:
+            story = self.story(history.scene, page, most, in_brief)
+            if scrolls or 1 + len(picture) + len(story) <= rows:
+                return [self.title, *picture, *story]
+        return [self.title, *picture[: max(0, rows - 1 - len(story))], *story][:rows]
 
-    def _story(self, scene: Scene, page: Page, most: int) -> list[Line]:
+    def story(self, scene: Scene, page: Page, most: int, in_brief: bool = False) -> list[Line]:
+        """The move, the window, the update with up to `most` terms, and what is pending."""
         moment, step = scene.moment, scene.moment.step
         title = f"Episode {step.episode}" + (f". {narration.flush(moment)}" * moment.in_flush)
-        lines = [
-            rule(page.spell(title).clip(page.columns - 6), page, "─"),
-            *narration.move(step, page, self._names),
-        ]
-        lines += narration.story(moment, self._learner, page, most)
+        lines = [rule(page.spell(title).clip(page.columns - 6), page, "─")]
+        lines += narration.move(step, page, self._names)
+        lines += (self._in_brief if in_brief else narration.story)(
+            moment, self._learner, page, most
+        )
         if moment.learning and self._learner.n > 1:
             lines += narration.in_margin(muted("pending"), [self._pending(moment, page)], page)
         if scene.printed:
             lines += narration.in_margin(muted("printed"), [Line(scene.printed)], page)
         return lines
+
+    @staticmethod
+    def _in_brief(moment: Moment, learner: NStepLearner, page: Page, most: int) -> list[Line]:
+        """As `narration.story`, but with two lines in the place of a backup diagram."""
+        body, found = narration.body(page), moment.explanation
+        if found is None or (tall := len(equations.working(found, body, most))) <= 2:
+            return narration.story(moment, learner, page, most)
+        worked = [
+            ("     G = " + equations.in_one_line(found, body, body.columns - 9)).clip(body.columns),
+            Line("       = ", bold(number(found.target)), muted("   Press d for every term.")),
+            *narration.working(moment, learner, body, most)[tall:],
+        ]
+        lines = narration.in_margin("", narration.timeline(moment, learner, body), page)
+        return lines + narration.in_margin(as_window(f"τ = {moment.tau}"), worked, page)
 
     def _pending(self, moment: Moment, page: Page) -> Line:
         times = range(moment.tau + bool(moment.update), moment.step.t + 1)
