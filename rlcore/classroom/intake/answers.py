@@ -185,9 +185,9 @@ class _Search:
 
     def answers(self) -> dict[str, Answer | Problem]:
         worked = {stem: self._worked(stem) for stem in self.stems}
-        imported = {s for some in worked.values() for a in some for s in a.helpers.values() if s}
+        imported = {s for found in worked.values() for a in found for s in a.helpers.values() if s}
         unknown = [answer.path for answer in self.unknown_code if answer.source not in imported]
-        return {stem: self._choose(stem, some, unknown) for stem, some in worked.items()}
+        return {stem: self._choose(stem, worked[stem], unknown) for stem in self.stems}
 
     def _worked(self, stem: str) -> list[Answer]:
         for found in (self.found[stem], self.in_text[stem]):
@@ -221,15 +221,15 @@ class _Search:
                 distinct.setdefault(content(rival.source), rival)
             if len(distinct) == 1:
                 return next(iter(distinct.values()))
-            paths = _some(answer.path for answer in distinct.values())
+            paths = some(answer.path for answer in distinct.values())
             return Problem(f"{len(distinct)} different answers, in {paths}", review=True)
         cause = "missing"
         for answer, _ in self.found[stem]:
             cause = "untouched starter" if content(answer.source) else "empty file"
         if places := [*(rival.path for rival in rivals), *self.also_in[stem], *unknown]:
-            return Problem(f"{cause}, but may be in {_some(places)}", review=True)
+            return Problem(f"{cause}, but may be in {some(places)}", review=True)
         if not any([*self.found.values(), *self.in_text.values()]):
-            instead = f"only {_some(f.path for f in self.files)}" if self.files else "no answer"
+            instead = f"only {some(f.path for f in self.files)}" if self.files else "no answer"
             return Problem(f"missing: {instead} was handed in", review=True)
         return Problem(cause)
 
@@ -266,6 +266,6 @@ def _not_superseded(found: list[tuple[Answer, Tag]]) -> list[Answer]:
     return [answer for answer, tag in found if tag.file_id == latest[name(tag)]]
 
 
-def _some(paths: Iterable[str]) -> str:
-    paths = list(dict.fromkeys(paths))
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+def some(names: Iterable[str], most: int = 3) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

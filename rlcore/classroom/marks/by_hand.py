@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import difflib
 import io
@@ -14,7 +15,8 @@ from pathlib import Path
 import attrs
 
 from rlcore.classroom.intake.platforms import Student
-from rlcore.classroom.marks.records import UNMARKED, Mark, shown
+from rlcore.classroom.marks.outputs import Outputs
+from rlcore.classroom.marks.records import UNMARKED, Mark, Marks, shown
 from rlcore.display.text import as_cell
 from rlcore.errors import InputError
 
@@ -84,6 +86,7 @@ class Sheet:
             for name in filter(None, (student.name, student.id)):
                 known[_key(name)].add(student)
         known |= {_key(as_cell(str(s))): {s} for s in students if s.id}
+        exact = {str(student): {student} for student in students}
         stems = {_key(stem): stem for stem in [*points, *unset]}
         found: dict[tuple[Student, str], HandMark] = {}
         problems = []
@@ -91,8 +94,10 @@ class Sheet:
             name, exercise, number, comment = self._fields(cells)
             if _key(name) == "student" and _key(number) == "points":
                 continue  # the titles again, where two markers' sheets were pasted together
-            who = {student for student in students if str(student) == name} or known[_key(name)]
+            who = exact.get(name) or known[_key(name)]
             stem = stems.get(_key(exercise).removesuffix(".py"), "")
+            if not (number or comment or (len(who) == 1 and stem)):
+                continue  # a blank row can do no harm
             try:
                 if len(who) != 1:
                     raise ValueError(_unknown(name, who or students, bool(who)))
@@ -105,12 +110,13 @@ class Sheet:
                     key = min(who, key=str), stem
                     found[key] = _merged(found[key], mark) if key in found else mark
             except ValueError as problem:
-                if number or comment:
-                    problems.append(f"  line {line}: {problem}".rstrip())
+                problems.append(f"  line {line}: {problem}".rstrip())
+            if len(problems) > _MOST_NAMED:
+                problems[-1] = "  and more"
+                break
         if problems:
-            more = [f"  and {len(problems) - _MOST_NAMED} more"] * (len(problems) > _MOST_NAMED)
             heading = f"No mark was changed, because {self.path} has rows to mend:"
-            raise InputError("\n".join([heading, *problems[:_MOST_NAMED], *more]))
+            raise InputError("\n".join([heading, *problems]))
         return found
 
     def _fields(self, cells: list[str]) -> list[str]:
@@ -144,6 +150,30 @@ class Sheet:
             writer.writerow([row.get(title, "") for title in self.titles])
         gap = "" if self.data.endswith((b"\n", b"\r")) or not added.tell() else ending
         return self.data + (gap + added.getvalue()).encode()
+
+
+def list_what_waits(
+    everyone: Sequence[Marks], rows: Collection[tuple[Student, str]], outputs: Outputs
+) -> None:
+    """Write by-hand.csv afresh until a person has saved it. From then on, only add new rows."""
+    waiting = [
+        (marks.student, stem)
+        for stem in everyone[0].by_exercise
+        for marks in everyone
+        if marks.by_exercise[stem].score is None
+    ]
+    path, listed = outputs / NAME, outputs.manifest.listed
+    if outputs.is_untouched(NAME):
+        listed[:] = [[str(student), stem] for student, stem in waiting]
+        data = Sheet(path).with_rows(listed)
+        mark = b"" if data.isascii() else codecs.BOM_UTF8  # or Excel would garble the names
+        outputs.write({NAME: mark + data})
+        return
+    known = set(map(tuple, listed)) | {(str(student), stem) for student, stem in rows}
+    if new := [[str(s), stem] for s, stem in waiting if (str(s), stem) not in known]:
+        outputs.keep(NAME, Sheet.read(path).with_rows(new))
+        listed += new
+        outputs.save_manifest()
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import codecs
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import attrs
 
-from rlcore.classroom.intake.answers import read_work
+from rlcore.classroom.intake.answers import read_work, some
 from rlcore.classroom.intake.platforms import Student
 from rlcore.classroom.intake.recognition import Starters
 from rlcore.classroom.intake.submissions import Submission, open_class
-from rlcore.classroom.marks import by_hand, hand_ins
+from rlcore.classroom.marks import by_hand
 from rlcore.classroom.marks.gradebook import Gradebook
 from rlcore.classroom.marks.hand_ins import HandIn, earlier_hand_ins
 from rlcore.classroom.marks.marking import mark_class, secret_exercises
+from rlcore.classroom.marks.notices import not_set, since_last_run
 from rlcore.classroom.marks.outputs import MANIFEST, Outputs, file_stem, grades_csv, page_of
 from rlcore.classroom.marks.pages import feedback_page
-from rlcore.classroom.marks.records import UNMARKED, Graded, Mark, Marks, shown
+from rlcore.classroom.marks.records import UNMARKED, Graded, Mark, Marks
 from rlcore.classroom.marks.report import class_report
 from rlcore.classroom.marks.returning import check_gradebook, for_the_platform
 from rlcore.classroom.marks.upgrade import BACKUP, upgrade
 from rlcore.classroom.sandbox.runners import new_runner, prove_guards, scratch_folder
 from rlcore.classroom.seeds import read_seed
-from rlcore.display.text import as_cell, count
 from rlcore.errors import InputError
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course, SourceCourse, load_course
@@ -32,8 +31,6 @@ from rlcore.grading.judge import grade
 from rlcore.grading.results import total
 from rlcore.support.pool import Progress
 from rlcore.support.saving import make_folder
-
-_MOST_NAMED = 10
 
 
 @attrs.frozen
@@ -104,13 +101,10 @@ def grade_class(
     ]
     points = total(worth.values())
     notices += dict.fromkeys(s.notice for s in submissions if s.notice)
-    notices += _since_last_run(everyone, set(roster) - {s.student for s in submissions}, outputs)
-    overruled = {student for (student, _), row in rows.items() if row.points is not None}
-    notices += [
-        f"{student} has changed their work since the last run. Check their marks in by-hand.csv."
-        for student in sorted(changed & overruled & set(earlier), key=str)
-    ]
-    notices += _not_set(everyone, course)
+    kept = set(roster) - {submission.student for submission in submissions}
+    changed &= {student for (student, _), row in rows.items() if row.points is not None}
+    notices += since_last_run(everyone, kept, changed & set(earlier), outputs)
+    notices += not_set(everyone, course)
 
     files = _files(everyone, graded, outputs)
     file_ids = {student: hand_in.file_id for student, hand_in in roster.items()}
@@ -118,7 +112,7 @@ def grade_class(
     outputs.manifest.stems = list(worth)
     outputs.write(files)
     outputs.prune(files)
-    _list_what_waits(everyone, rows, outputs)
+    by_hand.list_what_waits(everyone, rows, outputs)
     return ClassResult(everyone, points, notices)
 
 
@@ -133,78 +127,9 @@ def _files(
         files[page_of(marks.student)] = feedback_page(marks, graded)
         for stem, mark in marks.by_exercise.items():
             if mark.answer:  # a helper's path is made of identifiers, so it stays in the folder
-                for name, source in {
-                    **mark.answer.helpers,
-                    f"{stem}.py": mark.answer.source,
-                }.items():
-                    files[f"answers/{file_stem(marks.student)}/{name}"] = source
+                sources = {**mark.answer.helpers, f"{stem}.py": mark.answer.source}
+                files |= {f"answers/{file_stem(marks.student)}/{n}": x for n, x in sources.items()}
     return files
-
-
-def _list_what_waits(
-    everyone: Sequence[Marks],
-    rows: Collection[tuple[Student, str]],
-    outputs: Outputs,
-) -> None:
-    """Write by-hand.csv afresh until a person has saved it. From then on, only add new rows."""
-    waiting = [
-        (marks.student, stem)
-        for stem in everyone[0].by_exercise
-        for marks in everyone
-        if marks.by_exercise[stem].score is None
-    ]
-    path, listed = outputs / by_hand.NAME, outputs.manifest.listed
-    if outputs.is_untouched(by_hand.NAME):
-        listed[:] = [[str(student), stem] for student, stem in waiting]
-        data = by_hand.Sheet(path).with_rows(listed)
-        mark = b"" if data.isascii() else codecs.BOM_UTF8  # or Excel would garble the names
-        outputs.write({by_hand.NAME: mark + data})
-        return
-    known = set(map(tuple, listed)) | {(str(student), stem) for student, stem in rows}
-    if new := [[str(s), stem] for s, stem in waiting if (str(s), stem) not in known]:
-        outputs.keep(by_hand.NAME, by_hand.Sheet.read(path).with_rows(new))
-        listed += new
-        outputs.save_manifest()
-
-
-def _since_last_run(
-    everyone: Sequence[Marks], kept: Collection[Student], outputs: Outputs
-) -> Iterator[str]:
-    if kept:
-        names = _some(sorted(map(str, kept)))
-        yield (
-            f"Kept from earlier runs: {count(len(kept), 'student')} ({names}). "
-            f"To leave one out, delete their folder in {outputs / hand_ins.FOLDER}."
-        )
-    before = {(row["student"], row["id"]): row["total"] for row in outputs.earlier_grades()}
-    moved = [
-        f"{marks.student} from {old} to {shown(marks.total) or 'blank'}"
-        for marks in everyone
-        if (old := before.get((as_cell(marks.student.name), marks.student.id)))
-        and old != shown(marks.total)
-    ]
-    if moved:
-        yield f"Totals that have changed: {_some(moved)}."
-
-
-def _some(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return ", ".join(items[:_MOST_NAMED]) + more
-
-
-def _not_set(everyone: Sequence[Marks], course: Course) -> list[str]:
-    """A notice if some exercises seem not to have been part of the assignment."""
-    absent = [
-        stem
-        for stem in course.stems
-        if all(marks.by_exercise[stem].cause.startswith("missing") for marks in everyone)
-    ]
-    others = [stem for stem in everyone[0].by_exercise if stem not in absent]
-    notice = (
-        f"Nobody handed in {', '.join(absent)}, which the marks still count. To leave out what "
-        f"you did not set, run again with\n  --only {','.join(others)}"
-    )
-    return [notice] if 0 < len(absent) < len(course.stems) else []
 
 
 def _check_it_is_a_class(path: Path, submissions: Sequence[Submission], stems: list[str]) -> None:
@@ -221,7 +146,7 @@ def _check_folder(
 ) -> None:
     if outputs.manifest.stems and set(stems).isdisjoint(outputs.manifest.stems):
         raise InputError(
-            f"{outputs.folder} holds the marks of another course ({_some(outputs.manifest.stems)})."
+            f"{outputs.folder} holds the marks of another course ({some(outputs.manifest.stems)})."
             " Give --out another folder, or --course that course."
         )
     outputs.check(["grades.csv", "report.html", "feedback.zip", *map(page_of, roster)])
