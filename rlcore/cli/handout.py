@@ -42,6 +42,10 @@ def command(
     course = chosen_course(course_folder, only, "Writing a handout of")
     if not course.stems:
         raise InputError("A handout needs an exercise with checks, but this has only questions.")
+    if isinstance(course, SourceCourse):
+        for stem, source in course.sources.items():
+            if absent := [name for name in source.others if name[:-3] not in course.stems]:
+                raise InputError(f"{stem}.py imports {absent[0]}, so --only must name that too.")
     if course.folder.resolve().is_relative_to(out.resolve()):
         raise InputError(f"{out} holds the course itself. Give --out a folder of its own.")
     if out.resolve().is_relative_to((course.folder / "given").resolve()):

@@ -44,6 +44,8 @@ class Check(Standard):
     seconds: float | None = None
     #: Names the mistakes that the results show.
     read: Reader | None = None
+    #: What a right answer must give on every case, if that is known without the solution.
+    required: Plain = None
 
     def __attrs_post_init__(self) -> None:
         if validation.finite("points", self.points) <= 0:

@@ -32,7 +32,7 @@ def refuse_undeclared_imports(course: Course) -> None:
     theirs = requirements_file(course).get(REQUIREMENTS, b"").decode().splitlines()
     installed = {"rlcore", *sys.stdlib_module_names}
     installed.update(module for line in ours + theirs for module in _modules_of(line.strip()))
-    installed.update(map(module_of, course.given))
+    installed.update(map(module_of, course.given), course.stems)
     texts: dict[str, str | bytes] = {
         f"given/{name}": data for name, data in course.given.items() if name.endswith(".py")
     }

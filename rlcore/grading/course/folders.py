@@ -77,10 +77,12 @@ class SourceCourse(Course):
 
     def __init__(self, folder: Path, stems: Sequence[str]) -> None:
         super().__init__(folder, stems)
-        answers = [*(f"{s}.py" for s in _solutions_in(folder)), *(q.file for q in self.questions)]
+        names = [f"{stem}.py" for stem in _solutions_in(folder)]
+        solutions = {name: read_text(folder / name).encode() for name in names}
+        answers = [*names, *(question.file for question in self.questions)]
         self.given = given.read_folder(folder / given.FOLDER, answers)
         self.sources: dict[str, Source] = {
-            stem: read_source(folder / f"{stem}.py", self.given) for stem in self.stems
+            stem: read_source(folder / f"{stem}.py", self.given, solutions) for stem in self.stems
         }
         # A misnamed file would be ignored, and with it the hidden checks or the hints.
         known = [name for stem in _solutions_in(folder) for name in companions(stem)]

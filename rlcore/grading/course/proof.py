@@ -24,11 +24,12 @@ class Proof:
         #: The processor time of a submission that uses up every limit.
         self.most_seconds = 0.0
         self.has_long_checks = False
+        stubs = {f"{stem}.py": course.stub(stem).encode() for stem in course.stems}
         for stem in course.stems:
             exercise = course.exercise(stem, seed="proof")
             if isinstance(course, SourceCourse):
                 self._prove_solution(course.sources[stem], exercise, runner)
-            result = grade(exercise, course.stub(stem).encode(), runner)
+            result = grade(exercise, stubs[f"{stem}.py"], runner, beside=stubs)
             if free := [check.name for check in result.checks if check.passed]:
                 raise InputError(
                     f"The untouched stub of {stem}.py passes {', '.join(free)}. Move more of the "
@@ -43,7 +44,7 @@ class Proof:
             for check in exercise.checks:
                 if tries := try_other_seeds(source, exercise, check):
                     self.seeds_tried[f"{check.name} of {source.stem}.py"] = tries
-        result = grade(exercise, source.solution.encode(), runner)
+        result = grade(exercise, source.solution.encode(), runner, beside=source.others)
         if result.status != "passed":
             slow = any("ran out of time" in check.feedback for check in result.checks)
             advice = "\nIf it is meant to take long, allow that with @check(seconds=...)." * slow

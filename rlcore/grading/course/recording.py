@@ -120,6 +120,10 @@ def _record_check(
                 f"and dicts, but it is {case!r}. Build other objects inside the check."
             ) from None
         expected = observe(check, solution, case)
+        if check.required not in (None, expected):
+            raise InputError(
+                f"The solution does not pass {name}: {expected}. Mend it, or else the check."
+            )
         if check.at_least is not None:
             if not isinstance(expected, int | float):
                 raise InputError(

@@ -21,7 +21,7 @@ from rlcore.grading.checks import Case, Check
 from rlcore.grading.course import markers
 from rlcore.grading.observations import Plain, plain
 from rlcore.grading.process.seeding import seeded
-from rlcore.grading.supplied import Files, importable
+from rlcore.grading.supplied import Files, helpers, importable
 
 
 @attrs.frozen
@@ -35,6 +35,8 @@ class Source:
     hidden: str
     feedback: str
     given: Files
+    #: The solutions to other exercises that this one imports.
+    others: Files
 
 
 def read_text(path: Path) -> str:
@@ -55,7 +57,7 @@ def companions(stem: str) -> list[str]:
     ]
 
 
-def read_source(path: Path, given: Files) -> Source:
+def read_source(path: Path, given: Files, solutions: Files) -> Source:
     solution, stub = markers.split(read_text(path), str(path))
     files = [path.parent / name for name in companions(path.stem)]
     visible, hidden, feedback = (read_text(file) if file.exists() else "" for file in files)
@@ -67,14 +69,15 @@ def read_source(path: Path, given: Files) -> Source:
             f"Line {error.lineno} of {error.filename} is not valid Python: {error.msg}. "
             "Markers must stand around whole statements."
         ) from None
-    return Source(path.stem, solution, stub, visible, hidden, feedback, given)
+    others = helpers(solution.encode(), solutions, given)
+    return Source(path.stem, solution, stub, visible, hidden, feedback, given, others)
 
 
 @contextmanager
 def as_the_author(source: Source) -> Iterator[None]:
     """Run the course's code quietly, with its given files, and say where in it any error arose."""
     try:
-        with importable(source.given), redirect_stdout(io.StringIO()):
+        with importable({**source.others, **source.given}), redirect_stdout(io.StringIO()):
             yield
     except (Exception, SystemExit) as error:
         own = [
@@ -88,7 +91,7 @@ def as_the_author(source: Source) -> Iterator[None]:
         if isinstance(error, InputError):
             text = str(error)
         elif isinstance(error, ModuleNotFoundError | FileNotFoundError):
-            text += ". Of the course's own files, only those in given/ can be imported or opened."
+            text += ". Of the course's own files, only given/ and the exercises can be used."
         raise InputError(f"{(own or [source.stem])[-1]}: {text}") from None
 
 
