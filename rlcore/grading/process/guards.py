@@ -49,8 +49,10 @@ class Guards:
     def __init__(self) -> None:
         #: The name under which the student's file was compiled.
         self.filename = ""
-        # By now the process has loaded numpy and rlcore, which measures the machine's speed.
-        self._cpu_seconds = min(max(CPU_SECONDS, 12 * time.process_time()), MOST_CPU_SECONDS)
+        start = time.process_time()
+        sum(i * i for i in range(300_000))  # the limit is at least 150 times this much work
+        slow = 150 * (time.process_time() - start)
+        self._cpu_seconds = min(max(CPU_SECONDS, slow), MOST_CPU_SECONDS)
         self._lock = threading.RLock()
         self._running = False
         self.hurried = False
