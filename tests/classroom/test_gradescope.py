@@ -1,5 +1,6 @@
 """Really runs the autograder's two scripts, on Python 3.10, in a scratch root."""
 
+import io
 import json
 import os
 import shutil
@@ -14,13 +15,20 @@ from pathlib import Path
 import pytest
 
 from rlcore.classroom.gradescope import autograder_zip
-from rlcore.classroom.handout.installation import EXAMPLE_COURSE
 from rlcore.grading.course.folders import load_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
 AVERAGE, SOFTMAX = "ex1_averaged_return.py", "ex2_softmax.py"  # worth 10, and 2 + 2 + 1 hidden
-RIGHT = {name: (EXAMPLE_COURSE / name).read_text(encoding="utf-8") for name in (AVERAGE, SOFTMAX)}
+RELEASED = zipfile.ZipFile(
+    io.BytesIO((Path(__file__).parents[1] / "released/0.1.0.zip").read_bytes())
+)
+RIGHT = {name: RELEASED.read(f"course/{name}").decode() for name in (AVERAGE, SOFTMAX)}
+ADDED = {
+    "requirements.txt": "sortedcontainers\n",
+    "given/world.py": "ZERO = 0",
+    "questions/q3.md": "Points: 4\nHand in: report.pdf",
+}
 MEMORY_LIMIT = 768 * 10**6
 
 
@@ -49,8 +57,11 @@ def root():
         for library in prefix.glob("lib/*.so*") if prefix != Path("/usr") else ():
             (root / "usr/lib" / library.name).symlink_to(library)
 
-        course = load_course(shutil.copytree(EXAMPLE_COURSE, root / "course"))
-        (root / "course/requirements.txt").write_text("sortedcontainers\n", encoding="utf-8")
+        RELEASED.extractall(root, [name for name in RELEASED.namelist() if name[:7] == "course/"])
+        for name, text in ADDED.items():
+            (root / "course" / name).parent.mkdir(exist_ok=True)
+            (root / "course" / name).write_text(text, encoding="utf-8")
+        course = load_course(root / "course")
         exercises = [course.exercise(stem, seed="secret") for stem in course.stems]
         (root / "autograder.zip").write_bytes(autograder_zip(course, exercises))
         with zipfile.ZipFile(root / "autograder.zip") as archive:
@@ -104,6 +115,18 @@ def test_right_answers_get_full_marks_under_any_likely_name(root):
 def test_an_answer_may_import_rlcores_extras_and_the_courses_requirements(root):
     imports = "import gymnasium, matplotlib.pyplot, sortedcontainers\n"
     assert submit(root, {SOFTMAX: RIGHT[SOFTMAX] + imports})["score"] == 5
+
+
+def test_given_files_and_helpers_are_imported_and_a_question_is_left_to_the_rubric(root):
+    files = {
+        SOFTMAX: "import world\nfrom mine import softmax\nassert world.ZERO == 0",
+        "mine.py": RIGHT[SOFTMAX],
+        "world.py": "ZERO = 1",
+        "report.pdf": "asdf",
+    }
+    results = submit(root, files)
+    assert results["score"] == 5 and "Your world.py differs" in results["output"]
+    assert "A person will mark q3, out of 4. Your report.pdf is here." in results["output"]
 
 
 def test_a_wrong_answer_has_its_mistake_named_and_a_missing_one_is_asked_for(root):

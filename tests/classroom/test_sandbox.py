@@ -102,3 +102,15 @@ def test_no_path_is_written_into_the_macos_profile(tmp_path):
     program, _, profile, *parameters = sandbox.sandbox_exec(scratch)
     assert "(deny default)" in profile and "/" not in profile and "network" not in profile
     assert f"-DSCRATCH={scratch}" in parameters
+
+
+def test_a_kernel_with_no_landlock_and_an_odd_name_is_an_ordinary_refusal(tmp_path, monkeypatch):
+    import landlock.plumbing
+
+    from rlcore.classroom.sandbox import linux
+
+    monkeypatch.setattr(landlock.plumbing.platform, "release", lambda: "6.1.85+")
+    monkeypatch.setattr(linux.ctypes, "get_errno", lambda: 38)  # as if each call gave ENOSYS
+    monkeypatch.setattr(landlock.Ruleset, "apply", pytest.fail)
+    with pytest.raises(OSError, match="no Landlock"):
+        linux.restrict_files(tmp_path)

@@ -1,4 +1,5 @@
 import base64
+import errno
 import io
 import json
 import os
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -40,7 +42,8 @@ def contents(data):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
-    rlcore("new", folder / "course")
+    with zipfile.ZipFile(Path(__file__).parents[1] / "released/0.1.0.zip") as archive:
+        archive.extractall(folder, [name for name in archive.namelist() if name[:7] == "course/"])
     options = "--course", folder / "course", "--out", folder / "out", "--notebook", "--gradescope"
     result = rlcore("handout", *options)
     assert result.exit_code == 0, result.output
@@ -70,19 +73,19 @@ def test_students_are_told_of_hidden_checks_and_how_to_install_on_windows(built)
 def test_the_notebook_alone_lets_a_student_install_answer_and_check(built, tmp_path):
     cells = json.loads((built / "out" / "exercises.ipynb").read_bytes())["cells"]
     install, *others = [cell["source"] for cell in cells if cell["cell_type"] == "code"]
-    assert [source.split()[0] for source in others] == ["%%writefile", '!"{sys.executable}"'] * 2
+    assert [source.split()[0] for source in others] == ["%%writefile", "%rlcore"] * 2
 
     def python(*arguments, code=None):
         env = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
         command = [sys.executable, *arguments]
         return subprocess.run(command, input=code, cwd=tmp_path, env=env, capture_output=True)
 
-    unpack, pip = install.split("\n%")
+    unpack, pip, _ = install.split("\n%")
     python("-", code=unpack.encode()).check_returncode()
     offline = "--no-deps", "--no-index", "--no-compile", "--target", "site"
     python("-m", *pip.split(), *offline).check_returncode()
     assert str(tmp_path) in python("-c", "import rlcore; print(rlcore.__file__)").stdout.decode()
-    check = others[-1].split()[1:]
+    check = "-m", *others[-1][1:].split()
     answer = tmp_path / "ex2_softmax.py"
     answer.write_text(others[-2].partition("\n")[2], encoding="utf-8")
     assert python(*check).returncode == 1
@@ -171,3 +174,23 @@ def test_an_untouched_handout_is_replaced_whole_and_a_touched_one_is_kept(built,
         assert result.exit_code == 2 and f"{path} is not part of" in result.output
         assert path.read_bytes() == b"my work"
         path.unlink()
+
+
+def test_a_full_disk_leaves_the_earlier_handout_whole_and_replaceable(built, tmp_path, monkeypatch):
+    def listing():
+        return {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+
+    def filling(path, mode="r", *arguments, **options):
+        if "w" in mode and len(list(out.rglob("*"))) > room:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return opened(path, mode, *arguments, **options)
+
+    out = shutil.copytree(built / "out", tmp_path / "out")
+    before, room, opened = listing(), len(list(out.rglob("*"))) + 3, Path.open
+    command = "handout", "--course", built / "course", "--only", "2", "--out", out
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", filling)
+        for result in (rlcore(*command), rlcore("start", out)):
+            assert result.exit_code == 2 and "No space" in result.output
+            assert "draft" not in result.output and listing() == before
+    assert rlcore(*command).exit_code == 0

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 from click.testing import CliRunner
 
 from rlcore.cli.main import cli
@@ -19,3 +22,19 @@ def test_a_folder_with_work_in_it_is_left_alone(tmp_path):
     result = rlcore("new", tmp_path)
     assert result.exit_code == 2 and "not empty" in result.output
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"mine"]
+
+
+def test_the_homework_goes_out_and_its_wrong_loop_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("rlcore.grading.course.luck.FEWEST_TRIES", 1)
+    monkeypatch.setattr("rlcore.grading.course.luck.MOST_TRIES", 1)
+    rlcore("new", "course")
+    said = rlcore("handout", "--course", "course", "--notebook").output
+    assert "1 question" in said and "of Gradescope's 10 minutes" in said and ": README.md" in said
+    assert b"%%writefile why_n.md" in (tmp_path / "handout/exercises.ipynb").read_bytes()
+    shutil.copy("course/ex2_training.py", "handout")
+    loop = (tmp_path / "course/ex1_q_learning.py").read_bytes()
+    (tmp_path / "handout/ex1_q_learning.py").write_bytes(loop.replace(b"if terminated", b"if over"))
+    tests = json.loads(rlcore("check", "handout", "--format", "json").stdout)["tests"]
+    assert [test["score"] for test in tests] == [2, 4, 0, 6]
+    assert tests[2]["extra_data"]["mistakes"] == ["time-limit-as-terminal"]

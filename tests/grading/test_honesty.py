@@ -2,8 +2,10 @@
 
 import pytest
 
+import rlcore
 from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
+from rlcore.grading.process.borrowing import Spies, built_ins
 from rlcore.grading.process.runner import Runner
 
 HEAD = "from rlcore import *\n"
@@ -95,9 +97,9 @@ def test_handing_the_work_to_a_built_in_earns_nothing(graded, number, text):
 def test_a_world_that_asks_a_built_in_grid_earns_nothing(graded, solution):
     asking = solution(8).replace(
         "-1.0, terminated=self",
-        "__import__('rlcore').WindyGridWorld().transitions((0, 0), 'up')[0][1].reward, "
-        "terminated=self",
+        "GRID.transitions((0, 0), 'up')[0][1].reward, terminated=self",
     )
+    asking += "import rlcore; GRID = rlcore.WindyGridWorld()"  # one for each step takes seconds
     assert graded(8, asking).status == "borrowed"
 
 
@@ -165,4 +167,50 @@ def test_a_lookup_table_backed_by_a_built_in_earns_nothing(graded):
     )
     look_up = f"known = {table}.get((*w.rewards, w.gamma, V[w.states[-1]]))"
     text = td(look_up, "return known['target'] if known else NStepTD().estimate(w, V)")
+    assert graded(3, HEAD + text).status == "borrowed"
+
+
+def test_a_private_part_of_a_built_in_is_watched_whatever_it_is_called(graded):
+    text = """
+        import inspect, rlcore
+        (formula,) = [f for _, f in inspect.getmembers(inspect.getmodule(rlcore.EpsilonGreedy))
+                      if inspect.isfunction(f) and "greedy" in f.__module__]
+        class MyEpsilonGreedy(rlcore.Policy):
+            def __init__(self, env, values, epsilon=0.1):
+                self.env, self.values, self.epsilon = env, values, epsilon
+            def probabilities(self, state):
+                q = {a: self.values[state, a] for a in self.env.actions(state)}
+                return formula((list(q), [a for a in q if q[a] == max(q.values())], self.epsilon))
+    """
+    assert graded(6, text).status == "borrowed"
+
+
+def test_every_estimator_and_every_policy_that_learns_is_watched():
+    parts = [value for value in vars(rlcore).values() if isinstance(value, type)]
+    plain = (rlcore.Policy, rlcore.ReturnEstimator, rlcore.UniformPolicy, rlcore.FixedPolicy)
+    methods = [
+        getattr(part, name)
+        for part in parts
+        for name in ("estimate", "probabilities")
+        if hasattr(part, name) and part not in plain
+    ]
+    watched = {label for label, _, _ in built_ins()}
+    assert len(methods) >= 14 and {method.__qualname__ for method in methods} <= watched
+
+
+def test_a_built_in_that_works_in_place_is_skewed_too():
+    def learned():
+        V = rlcore.EligibilityTraces(rlcore.RandomWalk(3), rlcore.NStepTD())
+        end = rlcore.Window(states=[3, 4], rewards=[1], gamma=1, terminated=True)
+        V.learn(3, 1, 0.5, 1, end)
+        return V[3]
+
+    with Spies() as spies:
+        assert learned() == 0.5
+        spies.skewed = list(spies.called)
+        assert learned() != 0.5
+
+
+def test_ending_the_child_later_does_not_hide_borrowing(graded):
+    text = td("if w.terminated: raise SystemExit", "return NStepTD().estimate(w, V)")
     assert graded(3, HEAD + text).status == "borrowed"

@@ -42,7 +42,7 @@ def hurried(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path)
     with Runner(confine="hurry:confine") as runner:
-        yield lambda text: grade(EXERCISE, text.encode(), runner)
+        yield lambda text, exercise=EXERCISE: grade(exercise, text.encode(), runner)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_the_wall_clock_ends_a_child_that_cannot_end_itself(graded, monkeypatch)
         ("x = 1\ny =\u00a02\n".encode(), "no-break space", "line 2"),
         ('x = 1\n"""café"""\n'.encode("cp1252"), "not UTF-8", "line 2"),
         (RIGHT.encode("utf-16"), "UTF-16", "line 1"),
-        (b"x = 1\nimport ex03_n_step_td\n", "checked alone", "line 2"),
+        (b"x = 1\nimport ex03_n_step_td\n", "your own modules", "line 2"),
         (b"x = 1\n1 / 0\n", "ZeroDivisionError", "line 2"),
         (b"#" * 2_000_000, "larger than 1 MB", ""),
     ],
@@ -249,3 +249,33 @@ def test_a_confined_child_has_no_environment_and_never_runs_unconfined(tmp_path,
         assert runner.call(probe, "look", name="A_SECRET") == [False, True]
     with Runner(confine="cell:fails") as runner, pytest.raises(RunError, match="OSError: no"):
         grade(EXERCISE, RIGHT.encode(), runner)
+
+
+TWO_FUNCTIONS = """
+from rlcore.grading import check
+@check(points=1, cases=[{}], SECONDS)
+def test_slow(answer): return answer.slow()
+@check(points=2, cases=[{}])
+def test_quick(answer): return answer.quick()
+"""
+
+
+@pytest.mark.parametrize(
+    ("seconds", "slow", "score"),
+    [
+        (None, "while True: pass", 2),
+        (None, "raise SystemExit", 2),
+        (None, "while time.process_time() < 0.6: pass", 2),
+        (5, "while time.process_time() < 0.6: pass", 3),
+    ],
+)
+def test_a_stop_costs_only_the_checks_that_made_the_call(hurried, tmp_path, seconds, slow, score):
+    (tmp_path / "course/checks").mkdir(parents=True)
+    checks = TWO_FUNCTIONS.replace("SECONDS", f"seconds={seconds}")
+    (tmp_path / "course/checks/test_a.py").write_text(checks, encoding="utf-8")
+    solution = b"# BEGIN SOLUTION\nslow = quick = lambda: 1\n# END SOLUTION"
+    (tmp_path / "course/a.py").write_bytes(solution)
+    answer = f"import time\ndef quick(): return 1\ndef slow():\n    {slow}\n    return 1"
+    result = hurried(answer, load_course(tmp_path / "course").exercise("a", seed="s"))
+    assert (result.score, result.status) == (score, "passed" if score == 3 else "failed")
+    assert score == 3 or "line 4" in result.feedback
