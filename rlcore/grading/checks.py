@@ -18,7 +18,7 @@ from rlcore.grading.observations import Plain, Standard
 from rlcore.support import validation
 
 if TYPE_CHECKING:
-    from rlcore.display.text import Page
+    from rlcore.display.lines import Page
 
 #: The keyword arguments of one call of a check. They are literals, such as numbers and lists.
 Case: TypeAlias = dict[str, Any]

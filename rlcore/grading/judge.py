@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rlcore.display.text import Page
+from rlcore.display.lines import Page
 from rlcore.grading import feedback
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.diagnosis import Diagnosis

@@ -85,6 +85,3 @@ def _courses(folder: Path) -> Iterator[Course]:
     yield load_course(OUR_HANDOUT)
     if not recorded_in(folder) and any(folder.glob("checks/test_*.py")):
         yield load_course(folder)
-
-
-Task, find_tasks = AnswerFile, find_answer_files
