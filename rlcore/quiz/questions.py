@@ -71,11 +71,11 @@ def questions(
     estimator, reader, pi = learner.estimator, Reader(learner), learner.pi
     before: list[Any] = []
 
-    def keep(call: Call) -> bool:
+    def keep(call: Call) -> Explanation | None:
         if changed and call.is_idle:
-            return False
+            return None
         before[:] = copy_parts((estimator, reader, pi), {id(learner.env): learner.env})
-        return True
+        return call.explain(terms=True)
 
     with scripted(learner, actions) as checked:
         for event in checked(follow(learner, episodes, keep, reader)):

@@ -168,7 +168,7 @@ class _Referee:
                 if isinstance(event, Moment) and event.update:
                     yield event
 
-    def _judge(self, own: Call) -> bool:
+    def _judge(self, own: Call) -> None:
         """Note both explanations, if the two updates would differ by more than rounding."""
         values, window, alpha = self.learner.values, own.window, self.learner.alpha
         self._refuse_writes(self._own, own)
@@ -185,13 +185,12 @@ class _Referee:
         if values.has_own_update:  # which need not treat the weight as a factor of the error
             gaps = [call.target - own.target, scale * (call.weight - own.weight)]
         if any(abs(gap) > 1e-9 * scale for gap in gaps):
-            self.explanations = call.explain(), own.explain()
+            self.explanations = call.explain(terms=True), own.explain(terms=True)
             try:
                 made = own.key, call.target, alpha, call.weight, window
                 self.rivals_value = would_become(values, *made)
             except RLCoreError:  # a table may refuse a target of another kind
                 self.rivals_value = None
-        return False
 
     def _refuse_writes(self, estimator: ReturnEstimator, call: Call) -> None:
         for key, (old, new) in call.wrote.items():

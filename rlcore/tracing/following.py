@@ -49,10 +49,13 @@ class Call:
         no_step = self.weight == 0 or self.target == self.before[self.key]
         return no_step and self._reader.is_plain and not self.wrote
 
-    def explain(self) -> Explanation:
-        """Call it before the update."""
-        table = self._reader.table
-        return explain_call(self._snapshot, self.window, table, self.target, self.weight)
+    def explain(self, terms: bool = False, equation: bool = True) -> Explanation:
+        """Call it before the update. People read the `equation`, and programs the `terms`."""
+        call = self._snapshot, self.window, self._reader.table, self.target, self.weight
+        return explain_call(*call, terms=terms, equation=equation)
+
+
+Explain: TypeAlias = Callable[[Call], Explanation | None] | None
 
 
 @attrs.frozen
@@ -103,11 +106,9 @@ class Moment:
 class _Watched(ReturnEstimator):
     """Stands in for `inner` in the loop, and keeps its latest call."""
 
-    def __init__(
-        self, inner: ReturnEstimator, reader: Reader, wanted: Callable[[Call], object]
-    ) -> None:
+    def __init__(self, inner: ReturnEstimator, reader: Reader, explain: Explain) -> None:
         vars(self).update(learns=inner.learns, off_policy_version=inner.off_policy_version)
-        self._inner, self._reader, self._wanted = inner, reader, wanted
+        self._inner, self._reader, self._explain = inner, reader, explain
 
     def estimate(self, window: Window, values: ValueTable) -> Any:
         call = self.call = Call(self._inner, window, self._reader)
@@ -115,7 +116,7 @@ class _Watched(ReturnEstimator):
         if math.isfinite(call.target) and math.isfinite(call.weight):  # or the learner objects
             self._reader.meet(call.key)  # which the learner is about to read
             call.before.setdefault(call.key, values[call.key])
-            self.explanation = call.explain() if self._wanted(call) else None
+            self.explanation = self._explain(call) if self._explain else None
         return call.results[0]
 
     def weight(self, window: Window) -> Any:
@@ -130,16 +131,16 @@ def learns(learner: NStepLearner) -> bool:
 def follow(
     learner: NStepLearner,
     episodes: int,
-    explain: bool | Callable[[Call], object] = True,
+    explain: Explain = Call.explain,
     reader: Reader | None = None,
 ) -> Iterator[Step | Moment | EpisodeEnd]:
     """Train as `learner.events` does, giving each step and then the moments that it brings.
 
-    `explain` may be a function, which sees each call before its update and says whether to.
+    `explain` sees each call before its update, and gives that moment's explanation, if any.
     """
     estimator, table = learner.estimator, learner.values
     reader = Reader(learner) if reader is None else reader
-    watched = _Watched(estimator, reader, explain if callable(explain) else lambda call: explain)
+    watched = _Watched(estimator, reader, explain)
     learning = learns(learner)
     steps: list[Step] = []
     events = learner.events(episodes)

@@ -71,7 +71,7 @@ def _episode(
         drawn.append((model[-1].window.actions[-1], model[-1].window.behavior_probs[-1]))
     updates = []
     with scripted(learner, actions, drawn) as checked:
-        events = unless_endless(follow(learner, 1, False, reader), learner)
+        events = unless_endless(follow(learner, 1, None, reader), learner)
         for event in events if model else checked(events):
             if isinstance(event, Moment) and event.update:
                 tally.add(event)

@@ -58,7 +58,7 @@ def trace(
     format, reader = format_for(out, format), Reader(learner)
     described = copy.copy(learner)  # as it was given, without the script's policy and limit
     with scripted(learner, actions) as checked:
-        events = checked(selection.events(learner, reader))
+        events = checked(selection.events(learner, reader, as_data=format == "jsonl"))
 
         def compose(page: Page) -> Blocks:
             if format == "jsonl":

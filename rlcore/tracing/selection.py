@@ -13,6 +13,7 @@ from rlcore.display.text import Names, label
 from rlcore.environment import Environment, State
 from rlcore.errors import InputError, RunError
 from rlcore.events import EpisodeEnd, Step
+from rlcore.formula.explanation import Explanation
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
 from rlcore.tracing.following import Call, Moment, follow
@@ -84,17 +85,18 @@ class Selection:
     def picks_updates(self) -> bool:
         return self.state is not None or self.only_changes
 
-    def events(self, learner: NStepLearner, reader: Reader) -> Events:
+    def events(self, learner: NStepLearner, reader: Reader, as_data: bool) -> Events:
         """Run the episodes, and give what is selected of them. Nothing else is explained."""
 
-        def wanted(call: Call) -> bool:
-            if self.state is not None and typed_form(call.window.states[0]) != self.state:
-                return False
-            return not (self.only_changes and call.is_idle)
+        def explain(call: Call) -> Explanation | None:
+            other = self.state is not None and typed_form(call.window.states[0]) != self.state
+            if other or (self.only_changes and call.is_idle):
+                return None
+            return call.explain(terms=as_data, equation=not as_data)
 
         for shown, amount in self._stretches():
             if shown:
-                events = filter(self._keeps, follow(learner, amount, wanted, reader))
+                events = filter(self._keeps, follow(learner, amount, explain, reader))
                 yield from unless_endless(events, learner)
             else:
                 learner.train(amount)

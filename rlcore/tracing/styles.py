@@ -99,7 +99,7 @@ class Tally:
         ).lines(page)
         if trail:
             return ["", *picture, muted("○ marks the path, and ● its end.")]
-        summary = f"{count(len(before), 'value')} changed"
+        summary = f"{'' if values.is_whole else 'At least '}{count(len(before), 'value')} changed"
         if not before or (holds == "V" and not isinstance(env, GridWorld)):
             return ["", *picture, muted(f"{summary}.")]  # its row "was" has the rest
         last = f". The last {MOST_CHANGES}:" if len(before) > MOST_CHANGES else ":"
@@ -128,7 +128,7 @@ def in_brief(learner: NStepLearner, events: Events, page: Page) -> Blocks:
             line = row(
                 str(update.episode), str(update.tau), names.entry(holds, update.key), *numbers
             )
-            more = muted(f"  ({len(event.others):,} more moved)" if event.others else "")
+            more = muted("  (others moved too)" if event.others else "")
             room = page.columns - line.width - more.width
             yield [Line(line, equations.in_one_line(found, page, room), more)]
             matched = True

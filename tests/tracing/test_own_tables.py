@@ -163,3 +163,32 @@ def test_a_long_episode_that_ends_is_shown_whole(monkeypatch):
     whole = traced(learner(rlcore.StateValues(RandomWalk(5)), n=3), 5)
     monkeypatch.setattr(selection, "PATIENCE", 2)
     assert traced(learner(rlcore.StateValues(RandomWalk(5)), n=3), 5) == whole
+
+
+def test_continuous_states_are_rounded_for_people_and_whole_for_programs():
+    class Drift(rlcore.Environment):
+        continuous = True
+
+        def actions(self, state):
+            return ["go"]
+
+        def reset(self, rng):
+            return (1 / 3, 0.0)
+
+        def step(self, action, rng):
+            return rlcore.Outcome((2 / 3, 1e-5), 1, truncated=True)
+
+    class Flat(Linear):
+        def __getitem__(self, s):
+            return float(self.w[0])
+
+        def learn(self, s, target, alpha, weight, window):
+            self.w[0] += alpha / 4 * (target - self[s])
+
+    def run(format):
+        env = Drift()
+        parts = env, UniformPolicy(env), Flat(), NStepTD()
+        return traced(NStepLearner(*parts, n=1, alpha=2), format=format)
+
+    assert "G = R₁ + γ·V(0.6667,1e-05)" in run("text") and "0 → 0.5" in run("text")
+    assert f"V({2 / 3},1e-05)" in run("jsonl")

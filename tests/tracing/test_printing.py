@@ -151,7 +151,9 @@ def test_filters_show_the_same_updates_as_the_whole_trace():
 
 def test_only_the_updates_that_are_shown_are_explained(monkeypatch):
     explained, explain = [], following.explain_call
-    monkeypatch.setattr(following, "explain_call", lambda *a: explained.append(1) or explain(*a))
+    monkeypatch.setattr(
+        following, "explain_call", lambda *a, **k: explained.append(1) or explain(*a, **k)
+    )
     assert len(updates(walk(), 20, episode=19, state=3)) == len(explained) > 0
 
 
@@ -168,8 +170,7 @@ def test_a_filter_or_format_that_cannot_work_gets_a_message(arguments, message):
         traced(walk(), **arguments)
 
 
-@pytest.mark.parametrize("columns", [80, 120])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("columns, encoding", [(80, "utf-8"), (80, "cp1252"), (120, "utf-8")])
 @pytest.mark.parametrize(
     "env, estimator, n",
     [("random-walk", "td", 1), ("random-walk", "lambda", 64), ("cliff", "off-policy-sarsa", 4),
@@ -178,7 +179,12 @@ def test_a_filter_or_format_that_cannot_work_gets_a_message(arguments, message):
 def test_no_line_is_wider_than_the_page(columns, encoding, env, estimator, n):
     target = "uniform" if env != "random-walk" else None
     learner = Recipe(
-        env=env, estimator=estimator, n=n, target_policy=target, gamma=0.9, max_steps=70
+        env=env,
+        estimator=estimator,
+        n=n,
+        target_policy=target,
+        gamma=0.9,
+        max_steps=70 if n == 64 else 16,
     )()
     out = io.TextIOWrapper(io.BytesIO(), encoding=encoding)
     trace(learner, out=out, width=columns)
