@@ -6,7 +6,6 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 import attrs
@@ -60,38 +59,21 @@ class RunOptions:
     #: What was given several values: "values", "epsilon", or a name after --set.
     listed: Mapping[str, Sequence[Any]] = attrs.field(factory=dict)
 
-    def recipes(self, estimators: Sequence[str] = ()) -> list[Recipe]:
+    def recipes(self, estimators: Sequence[str] = (), names: Collection[str] = ()) -> list[Recipe]:
         """A recipe for each of `estimators`, or of --estimator, and for each of --values.
 
-        This is what refuses a --set or an --epsilon that no part takes.
+        This is what refuses a --set, an --epsilon or one of `names` that no part takes.
         """
         recipes = [
             attrs.evolve(self.recipe, estimator=name, values=values)
             for name in estimators or self.estimators
             for values in self.listed.get("values", [self.recipe.values])
         ]
-        loading.check_settings(recipes, {"epsilon"} & {*self.given})
+        loading.check_settings(recipes, [*{"epsilon"} & {*self.given}, *sorted(names)])
         return [attrs.evolve(recipe, n=self.ns_for(recipe)[0]) for recipe in recipes]
 
     def ns_for(self, recipe: Recipe) -> Sequence[float]:
         return [1] if "n" not in self.given and recipe.has_traces else self.ns
-
-
-def _check_plot(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path:
-        from rlcore.experiments.slides import check_path
-
-        check_path(path)  # now, and not after a long run
-    return path
-
-
-plot_option = click.option(
-    "--plot",
-    type=Path,
-    metavar="FILE",
-    callback=_check_plot,
-    help="Also draw it, as .png, .svg or .pdf.",
-)
 
 
 def run_options(

@@ -1,69 +1,82 @@
-"""`rlcore sweep`: error or return over n × α."""
+"""`rlcore sweep`: a score for every n and α."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import click
 
-from rlcore.cli import sweep_report
-from rlcore.cli.options import RunOptions, plot_option, run_options
-from rlcore.display.progress import progress_bar
-from rlcore.experiments.sweeps import ALPHAS, NS, Sweep, choose_metric, sweep
-from rlcore.support import validation
+from rlcore.cli import experiment, settings
+from rlcore.cli.options import RunOptions, run_options
+from rlcore.display.console import Output
+from rlcore.display.reports import describe
+from rlcore.display.text import count
+from rlcore.experiments import plots
+from rlcore.experiments.sweeps import ALPHAS, METRICS, NS, Sweep, SweepPlan, picture
+
+MEASURES = {
+    "rms": "RMS error after each episode, averaged over {} and {}",
+    "return": "Return per episode, averaged over {} and {}",
+    "greedy": "The greedy policy's return after {}, averaged over {}",
+}
 
 
 @click.command()
 @run_options(
-    lists=("estimator", "n", "alpha"),
+    lists=experiment.LISTS,
+    without=["frozen"],
     n=",".join(map(str, NS)),
     alpha=",".join(f"{alpha:g}" for alpha in ALPHAS),
     episodes=10,
 )
-@click.option(
-    "--runs", type=int, default=100, show_default=True, metavar="N", help="Runs at each setting."
-)
+@experiment.experiment_options(runs=100)
 @click.option(
     "--metric",
-    type=click.Choice(["rms", "return"]),
-    help="RMS error against the exact values, or return per episode. "
-    "By default rms, unless the policy follows the table.",
+    type=click.Choice(list(METRICS)),
+    help="RMS error against the exact values, return per episode, or the greedy policy's return "
+    "at the end. By default rms, unless the policy follows the table.",
 )
-@click.option("--format", type=click.Choice(["text", "json", "csv"]), default="text")
-@plot_option
+@experiment.plot_options
 def command(
-    options: RunOptions, runs: int, metric: str | None, format: str, plot: Path | None
+    options: RunOptions,
+    runs: str,
+    steps: str | None,
+    decay: Sequence[str],
+    format: str,
+    metric: str | None,
+    plot: Path | None,
+    title: str | None,
 ) -> None:
     """Try every n and alpha on the same seeds, and show which is best.
 
     With no options, this is the experiment of the book's figure 7.2: n-step TD on the 19-state
-    random walk.
+    random walk. Any other parameter can be listed too, as in --set sigma=0,0.5,1.
     """
-    validation.whole("runs", runs)
-    recipes = options.recipes()
-    learners = [recipe() for recipe in recipes]
-    metrics = [choose_metric(learner, metric) for learner in learners]  # refuse before any is run
-    if format == "csv":
-        sweep_report.write_csv_header(options.out)
+    experiment.need_a_plot(plot, title=title)
+    variants, length = experiment.variants(options, decay), experiment.lengths(options, steps)
+    seed, each = options.recipe.seed, {**length, "repeats": len(variants)}
+    plans = {  # all that can be refused is, before any is run
+        i: SweepPlan.of(
+            *(one.recipe, options.ns_for(one.recipe), options.alphas, settings.amount(runs)),
+            *(each, one.settings, one.decay, seed, metric),
+        )
+        for i, one in enumerate(variants)
+    }
+    out, write = Output(options.out), experiment.writer(format, options, variants)
     results: list[Sweep] = []
-    for recipe, learner, chosen in zip(recipes, learners, metrics, strict=True):
+    told: set[str] = set()
+    for _, alike in groupby(plans, lambda i: (variants[i].recipe, plans[i].metric)):
+        group = {i: plans[i] for i in alike}
+        first = plans[min(group)]
         if format == "text":
-            click.echo(file=options.out, nl=bool(results))
-            size = runs, options.episodes, recipe.seed
-            sweep_report.write_heading(learner, chosen, *size, options.out)
-        with progress_bar("Sweeping") as progress:
-            result = sweep(
-                recipe,
-                n=options.ns,
-                alpha=options.alphas,
-                runs=runs,
-                episodes=options.episodes,
-                seed=recipe.seed,
-                metric=chosen,
-                progress=progress,
-                note=lambda line: click.echo(line, err=True),
-            )
-        sweep_report.WRITERS[format](recipe.estimator, result, options.out)
-        results.append(result)
+            what = MEASURES[first.metric].format(experiment.size(length), count(first.runs, "run"))
+            heading = describe("Sweep of", [plan.job.learner for plan in group.values()], out.page)
+            out.write([*[""] * bool(results), *heading, *out.page.wrap(f"{what}; seed {seed}.")])
+        for i, plan in group.items():
+            with experiment.crew("Sweeping", i, len(plans), told) as crew:
+                results.append(plan.run(crew))
+            write(variants[i], results[-1])
+        if format == "text":
+            out.write(["", picture(results[-len(group) :])])
     if plot:
-        from rlcore.experiments import plots
-
-        plots.plot_sweeps(results, plot)
+        plots.plot_sweeps(results, plot, title=title)

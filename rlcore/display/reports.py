@@ -1,45 +1,60 @@
-"""The heading and the tables that `train` and `dial` print."""
+"""The heading, the numbers and the tables that `sweep`, `train` and `dial` print."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
-from rlcore.display.text import Page, bold, pad, printable, width
+from rlcore.display.lines import Line, Page, Piece, grid
+from rlcore.display.text import number
+from rlcore.display.theme import bold
 from rlcore.learner import NStepLearner
-from rlcore.loading import label
+from rlcore.loading import part_name
 
 GAP = 2
 
 
-def describe(verb: str, learners: Sequence[NStepLearner], page: Page) -> list[str]:
-    """What is being run, by learners that share a world."""
+def describe(verb: str, learners: Sequence[NStepLearner], page: Page) -> list[Line]:
+    """What is being run."""
     first = learners[0]
 
     def named(parts: Iterable[object]) -> str:
-        return printable(", ".join(dict.fromkeys(map(label, parts))))
+        """Parts of one class whose settings differ go by its name alone."""
+        kinds: dict[str, set[str]] = {}
+        for part in parts:
+            kinds.setdefault(type(part).__name__, set()).add(part_name(part))
+        return ", ".join(kind if len(names) > 1 else names.pop() for kind, names in kinds.items())
 
-    title = f"{verb} {named(x.estimator for x in learners)} on {named([first.env])}"
+    title = f"{verb} {named(x.estimator for x in learners)} on {named(x.env for x in learners)}"
     target = "" if first.on_policy else f", learning about {named(x.pi for x in learners)}"
     limit = f"; at most {first.max_steps:,} steps an episode" if first.max_steps else ""
-    return page.wrap(title, bold) + page.wrap(
+    return page.wrap(bold(title)) + page.wrap(
         f"Following {named(x.policy for x in learners)}{target}, with "
         f"{named(x.values for x in learners)}; γ = {first.gamma:g}{limit}."
     )
 
 
-def columns(table: Sequence[Sequence[str]], page: Page) -> list[str]:
+def figure(x: float, decimals: int = 3) -> str:
+    """`x` to so many decimals, unless it is huge; a dash if it is no number."""
+    if not math.isfinite(x):
+        return "-"
+    return f"{x:.{decimals}f}".replace("-", "−") if abs(x) < 1e6 else number(x)
+
+
+def with_error(mean: float, stderr: float, decimals: int = 3) -> str:
+    return figure(mean, decimals) + ("" if math.isnan(stderr) else f" ± {figure(stderr, decimals)}")
+
+
+def columns(table: Sequence[Sequence[Piece]], page: Page) -> Iterator[Line]:
     """Columns, each a heading and its cells. Those that do not fit follow, beside the first."""
-    padded = []
-    for column in table:
-        cells = list(map(page.spell, column))
-        size = GAP + max(map(width, cells))
-        padded.append([pad(cell, size, ">") for cell in cells])
-    labels, *rest = padded
-    bands = [labels]
+    labels, *rest = (
+        [page.spell(bold(head)), *map(page.spell, cells)] for head, *cells in table
+    )
+    bands = [[labels]]
     for column in rest:
-        if bands[-1] is not labels and width(bands[-1][0] + column[0]) > page.columns:
-            bands.append(labels)
-        bands[-1] = [left + right for left, right in zip(bands[-1], column, strict=True)]
-    return [
-        line
-        for heading, *rows in bands
-        for line in ("", bold(heading.rstrip()), *map(str.rstrip, rows))
-    ][1:]
+        needed = sum(GAP + max(cell.width for cell in one) for one in [*bands[-1], column])
+        if len(bands[-1]) > 1 and needed > page.columns:
+            bands.append([labels])
+        bands[-1].append(column)
+    for i, band in enumerate(bands):
+        yield from [Line()] * bool(i)
+        rows = grid(zip(*band, strict=True), ">", GAP)
+        yield from (" " * GAP + line for line in page.narrowed(GAP).lines(rows))

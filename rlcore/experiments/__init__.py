@@ -7,13 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rlcore.experiments.curves import Curves, train
+    from rlcore.experiments.curves import Curves
     from rlcore.experiments.dials import Dial, dial
     from rlcore.experiments.sweeps import Sweep, sweep
+    from rlcore.experiments.training import train
+    from rlcore.experiments.variants import combinations
 
-__all__ = ["Curves", "Dial", "Sweep", "dial", "sweep", "train"]
+__all__ = ["Curves", "Dial", "Sweep", "combinations", "dial", "sweep", "train"]
 
-_HOMES = {"curves": ("Curves", "train"), "dials": ("Dial", "dial"), "sweeps": ("Sweep", "sweep")}
+_HOMES = {
+    "curves": ["Curves"],
+    "dials": ["Dial", "dial"],
+    "sweeps": ["Sweep", "sweep"],
+    "training": ["train"],
+    "variants": ["combinations"],
+}
 
 
 def __getattr__(name: str) -> Any:

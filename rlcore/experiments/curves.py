@@ -2,47 +2,47 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from rlcore.environment import Action, State
-from rlcore.errors import Diverged, InputError
-from rlcore.events import EpisodeEnd, Step
-from rlcore.experiments.runs import (
-    Floats,
-    Setup,
-    Truth,
-    check_copies_stand_alone,
-    fresh,
-    is_control,
-    mean_and_stderr,
-    refers_to,
-    template,
-)
+from rlcore.environment import State
+from rlcore.experiments import greedy
+from rlcore.experiments.runs import Floats, mean_and_stderr
+from rlcore.experiments.variants import Traits, captions
 from rlcore.learner import NStepLearner
-from rlcore.loading import Recipe, label
-from rlcore.support import validation
-from rlcore.support.pool import Progress, spread
-from rlcore.support.scripted import scripted
+from rlcore.support.bridge import Pictured
+from rlcore.support.isolation import follows
 from rlcore.value_table import Key
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+ERROR, RETURN, LENGTH, FINISHED = (
+    "RMS error",
+    "Return per episode",
+    "Steps per episode",
+    "Episodes finished",
+)
+BLOCKS = 10  # rows of a printed table
 
-#: Three numbers are kept for each episode of each run. More episodes than this are refused.
-MOST_EPISODES = 20_000_000
-#: An episode's return, its length, and the error after it.
-Score: TypeAlias = tuple[float, float, float]
+
+class Series(NamedTuple):
+    """A measure in some spans of episodes or of steps: its mean over the runs, and its stderr."""
+
+    spans: Sequence[range]
+    mean: Floats
+    stderr: Floats
 
 
-@attrs.frozen(eq=False)
-class Curves:
-    """What `train` found. Each array has a row for each run and a column for each episode."""
+@attrs.frozen(eq=False, slots=False)
+class Curves(Pictured):
+    """What `train` found. Each curve has a row for each run and a column for each episode.
+
+    Under a budget of steps, a row has the episodes that its run finished, and then NaN.
+    """
 
     #: Run 0 as it ended. Its `values` are the final table, and it can be trained further.
     learner: NStepLearner
@@ -56,153 +56,132 @@ class Curves:
     truth: dict[Key, float]
     #: The states of run 0's first episode, from S_0 to the last.
     path: list[State]
-    #: What to call the estimator in a legend.
     estimator: str
-
-
-@attrs.frozen
-class _Job:
-    """What a worker needs to know, besides the learner."""
-
+    #: As the runs began.
     n: float
     alpha: float
-    episodes: int
-    seed: int
-    actions: Sequence[Action] | str | None
+    steps: int | None
+    #: For each run, its greedy policy's return and whether that never ends. None for V.
+    greedy_returns: Floats | None
+    never_ends: NDArray[np.bool_] | None
+    settings: Mapping[str, Any]
+    traits: Traits = attrs.field(repr=False)
 
-    def prepare(self, setup: Setup) -> Callable[[int], Floats]:
-        learner = template(setup)
-        truth, _ = _truth(learner)  # worked out here: a user's states might not be picklable
-        return lambda run: np.array(list(self.scores(self.start(learner, run), truth, path=[])))
+    @property
+    def greedy_return(self) -> float | None:
+        """The mean over the runs, if each has one."""
+        mean = math.nan if self.greedy_returns is None else mean_and_stderr(self.greedy_returns)[0]
+        return None if math.isnan(mean) else float(mean)
 
-    def start(self, learner: NStepLearner, run: int) -> NStepLearner:
-        return fresh(learner, run, self.seed, n=self.n, alpha=self.alpha)
+    @functools.cached_property
+    def optimal_return(self) -> float | None:
+        """The most that any policy can expect, if there is a model to tell."""
+        return greedy.optimum(self.learner)
 
-    def scores(
-        self, learner: NStepLearner, truth: Truth | None, path: list[State]
-    ) -> Iterator[Score]:
-        """Train, and score each episode. The first one's states are added to `path`."""
+    @property
+    def extent(self) -> int:
+        """The budget of steps, or else the number of episodes."""
+        return self.steps or self.returns.shape[1]
 
-        def score(end: EpisodeEnd) -> Score:
-            return end.total_reward, end.length, truth.rms(learner.values) if truth else math.nan
+    def series(self, measure: str, spans: Sequence[range]) -> Series:
+        """Under a budget, an episode counts in the span of steps in which it ended."""
+        scores = {ERROR: self.errors, RETURN: self.returns}.get(measure, self.lengths)
+        assert scores is not None
+        if not self.steps:
+            means = [mean_and_stderr(scores[:, s.start : s.stop].T)[0] for s in spans]
+            return Series(spans, *mean_and_stderr(np.transpose(means)))
+        edges = np.array([[span.start, span.stop] for span in spans]).T
+        counts = np.array([np.searchsorted(row.cumsum(), edges, "right") for row in self.lengths])
+        if measure == FINISHED:
+            return Series(spans, *mean_and_stderr(counts[:, 1].astype(float)))
+        with np.errstate(all="ignore"):
+            totals = np.pad(scores.cumsum(axis=1), [(0, 0), (1, 0)])
+            before, after = (np.take_along_axis(totals, counts[:, k], 1) for k in (0, 1))
+            each = (after - before) / (counts[:, 1] - counts[:, 0])
+        # A run that finished no episode in a span has no say in it.
+        pairs = [mean_and_stderr(column[~np.isnan(column)]) for column in each.T]
+        return Series(spans, *np.transpose(pairs))
 
-        try:
-            with scripted(learner, self.actions) as checked:
-                for event in checked(learner.events(1)):
-                    if isinstance(event, Step):
-                        path += [event.next_state] if path else [event.state, event.next_state]
-                    elif isinstance(event, EpisodeEnd):
-                        yield score(event)
-            for _ in range(1, self.episodes):
-                yield score(*learner.train(1))
-        except Diverged as error:
-            raise Diverged(f"Run {learner.seed[0]} at n = {self.n}: {error}") from None
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """A row for each episode of each run, so that `pandas.DataFrame(result)` has them all."""
+        head = {"estimator": self.estimator, "n": self.n, "alpha": self.alpha, **self.settings}
+        steps = self.lengths.cumsum(axis=1)
+        for run, k in np.argwhere(~np.isnan(self.lengths)).tolist():
+            yield head | {
+                "run": run,
+                "episode": k,
+                "step": int(steps[run, k]),
+                "return": float(self.returns[run, k]),
+                "length": int(self.lengths[run, k]),
+                "error": math.nan if self.errors is None else float(self.errors[run, k]),
+                "greedy_return": (
+                    math.nan if self.greedy_returns is None else float(self.greedy_returns[run])
+                ),
+            }
 
-
-def train(
-    learner: Setup | None = None,
-    *,
-    n: float | None = None,
-    alpha: float | None = None,
-    runs: int = 10,
-    episodes: int = 100,
-    seed: int = 0,
-    actions: Sequence[Action] | str | None = None,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Curves:
-    """Train copies of `learner`, by default n-step TD on the 19-state walk, and score each episode.
-
-    Run r is seeded with [r, seed], and starts from a copy of the learner's parts as they are now.
-    `n` and `alpha` replace the learner's own. If `actions` are given, as a list or as text such as
-    "RRU", they are each run's first episode. Long experiments use every core, or `executor`; the
-    numbers do not depend on which. `progress` is called with (done, total). Values that overflow
-    raise Diverged.
-
-    >>> train(n=2, runs=3, episodes=5).errors.shape
-    (3, 5)
-    """
-    setup = Recipe() if learner is None else learner
-    model = template(setup)
-    check_copies_stand_alone(model)
-    episodes = validation.whole("episodes", episodes, most=MOST_EPISODES)
-    runs = validation.whole("runs", runs, most=MOST_EPISODES // episodes)
-    truth, why_not = _truth(model)
-    n, alpha = model.n if n is None else n, model.alpha if alpha is None else alpha
-    job = _Job(n, alpha, episodes, seed, actions)
-    report = progress or (lambda done, total: None)
-
-    # Run 0 stays in this process, since its table is wanted and might not be picklable.
-    first, rows = job.start(model, 0), []
-    path: list[State] = []
-    for score in job.scores(first, truth, path):
-        rows.append(score)
-        if 100 * len(rows) % episodes < 100:  # a hundred times in all
-            report(len(rows), runs * episodes)
-    others = spread(
-        partial(job.prepare, setup),
-        range(1, runs),
-        executor=executor,
-        progress=lambda done, _: report((1 + done) * episodes, runs * episodes),
-    )
-    returns, lengths, errors = np.array([rows, *others]).transpose(2, 0, 1)
-    return Curves(
-        learner=first,
-        returns=returns,
-        lengths=lengths,
-        errors=errors if truth else None,
-        why_no_errors=why_not,
-        truth=dict(zip(truth.keys, truth.values.tolist(), strict=True)) if truth else {},
-        path=path,
-        estimator=label(model.estimator),
-    )
+    def _picture(self) -> Any:
+        return picture([self])
 
 
-def _truth(learner: NStepLearner) -> tuple[Truth | None, str]:
-    """π's exact values, or else why there are none. The other curves need none."""
-    if is_control(learner):
-        return None, "The policy follows the table, so it has no fixed values to compare with."
-    try:
-        return Truth.of(learner), ""
-    except InputError as reason:
-        return None, str(reason)
+def blocks(extent: int, most: int) -> list[range]:
+    """At most `most` equal spans, one after another."""
+    size = math.ceil(extent / most)
+    return [range(start, min(start + size, extent)) for start in range(0, extent, size)]
+
+
+def all_traits(results: Sequence[Curves]) -> list[Traits]:
+    return [{**result.traits, "n": result.n, "alpha": result.alpha} for result in results]
 
 
 def legends(results: Sequence[Curves]) -> list[str]:
     """A name for each result, made of whatever sets it apart from the others."""
-    columns = [
-        [result.estimator for result in results],
-        [f"n = {result.learner.n}".replace("inf", "∞") for result in results],
-        [f"α = {result.learner.alpha:g}" for result in results],
-    ]
-    telling = [column for column in columns if len(set(column)) > 1] or columns[:2]
-    names = [", ".join(parts) for parts in zip(*telling, strict=True)]
-    return [name + f" (#{i + 1})" * (names.count(name) > 1) for i, name in enumerate(names)]
+    return captions(all_traits(results))
 
 
-def in_blocks(scores: Floats, most: int) -> tuple[list[range], Floats, Floats]:
-    """At most `most` blocks of episodes, with each one's mean score and its standard error."""
-    episodes = scores.shape[1]
-    size = math.ceil(episodes / most)
-    blocks = [range(start, min(start + size, episodes)) for start in range(0, episodes, size)]
-    means = [scores[:, block.start : block.stop].mean(axis=1) for block in blocks]
-    return blocks, *mean_and_stderr(np.transpose(means))
-
-
-def measures(results: Sequence[Curves]) -> dict[str, dict[int, Floats]]:
-    """The curves that can show learning, by name, and then by the index of each result.
+def measures(results: Sequence[Curves]) -> dict[str, list[int]]:
+    """The curves that can show learning, each with the indexes of the results that have it.
 
     Returns are left out if they are all equal, or if there are errors to show instead and the
     policy that is followed is fixed.
     """
-    errors = {i: result.errors for i, result in enumerate(results) if result.errors is not None}
-    lengths = {i: result.lengths for i, result in enumerate(results) if i not in errors}
-    returns = {i: result.returns for i, result in enumerate(results)}
-    varied = np.ptp(list(returns.values())) > 0
-    improving = any(refers_to(r.learner.policy, r.learner.values) for r in results)
+    errors = [i for i, result in enumerate(results) if result.errors is not None]
+    others = [i for i in range(len(results)) if i not in errors]
+    returns = np.concatenate([r.returns[~np.isnan(r.returns)] for r in results])
+    varied = (returns != returns[:1]).any()
+    improving = any(follows(r.learner.policy, r.learner.values) for r in results)
     shown = {
-        "RMS error": errors,
-        "Return per episode": returns if varied and (improving or lengths) else {},
-        "Steps per episode": lengths,
+        ERROR: errors,
+        FINISHED if results[0].steps else "": others,
+        RETURN: list(range(len(results))) if varied and (improving or others) else [],
+        "" if results[0].steps else LENGTH: others,
     }
-    return {name: curves for name, curves in shown.items() if curves}
+    return {name: indexes for name, indexes in shown.items() if name and indexes}
+
+
+def picture(results: Sequence[Curves]) -> Any:
+    """Results side by side, as a rich renderable."""
+    from rlcore.display.results_curves import CurvesPicture, Learned
+
+    first, names, shown = results[0], legends(results), measures(results)
+    spans, whole = blocks(first.extent, BLOCKS), [range(first.extent)]
+    tables = {
+        measure: {names[i]: results[i].series(measure, [*spans, *whole])[1:] for i in indexes}
+        for measure, indexes in shown.items()
+    }
+    returns = [] if RETURN in shown else [r.series(RETURN, whole)[1:] for r in results]
+    learned = [
+        Learned(name, result.learner, result.truth, result.why_no_errors)
+        for name, result in zip(names, results, strict=True)
+    ]
+    for i, result in enumerate(results):
+        if result.greedy_returns is not None and result.never_ends is not None:
+            scored = result.greedy_returns[~np.isnan(result.greedy_returns)]
+            learned[i] = learned[i]._replace(
+                greedy=mean_and_stderr(scored),
+                scored=len(scored),
+                endless=int(result.never_ends.sum()),
+                exact=greedy.is_exact(result.learner),
+                optimum=result.optimal_return,
+            )
+    unit = "steps" if first.steps else "episodes"
+    return CurvesPicture(len(first.returns), unit, spans, tables, returns, learned)

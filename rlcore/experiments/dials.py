@@ -2,39 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
 from rlcore import exact
-from rlcore.environment import Action, State
+from rlcore.environment import Action, Outcome, State
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.errors import InputError
 from rlcore.estimators.returns import discounted_return
-from rlcore.experiments.runs import (
-    Floats,
-    Setup,
-    check_copies_stand_alone,
-    fresh,
-    mean_and_stderr,
-    template,
-)
+from rlcore.experiments.greedy import takes_the_max
+from rlcore.experiments.runs import Floats, Setup, alone, mean_and_stderr, template
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe
+from rlcore.pending import Pending
 from rlcore.policy import distribution
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
+from rlcore.support.bridge import Pictured
+from rlcore.support.isolation import kept_inside, watch
 from rlcore.support.pool import Progress
+from rlcore.tables.frozen import FrozenTable
 from rlcore.value_table import Key, ValueTable
-from rlcore.window import Window, importance_ratios, snapshot
+from rlcore.window import Window
 
+MOST_EPISODES = 1_000_000
+#: An estimator is shown every window of so many episodes, to find out whether it remembers any.
+WATCHED = 3
 NS = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
 @attrs.frozen(eq=False)
-class Dial:
+class Dial(Pictured):
     """What `dial` found. The last n is always `math.inf`, which is Monte Carlo."""
 
     #: The learner after its warm-up, with the table that every target was read from.
@@ -50,6 +53,8 @@ class Dial:
     #: The value of `key`. Unless `exact`, there is no model, and it is the Monte Carlo mean.
     truth: float
     exact: bool
+    #: How many episodes were played.
+    episodes: int
 
     @property
     def bias(self) -> Floats:
@@ -76,6 +81,16 @@ class Dial:
         """For each n, the discounted sum of the real rewards in the first visit's window."""
         return np.array([discounted_return(w.rewards, w.gamma, 0.0) for w in self.windows])
 
+    def __iter__(self) -> Iterator[dict[str, float]]:
+        """A row for each n, for `pandas.DataFrame(result)`."""
+        columns = {name: getattr(self, name) for name in ("n", "bias", "stderr", "variance", "mse")}
+        return ({name: x[i] for name, x in columns.items()} for i in range(len(self.n)))
+
+    def _picture(self) -> Any:
+        from rlcore.display.results_dial import DialPicture
+
+        return DialPicture(**{name: getattr(self, name) for name in attrs.fields_dict(DialPicture)})
+
 
 def dial(
     learner: Setup | None = None,
@@ -101,38 +116,72 @@ def dial(
     (3,)
     """
     model = template(Recipe() if learner is None else learner)
-    check_copies_stand_alone(model)
     ns = tuple(sorted({*map(validation.lookahead, n), math.inf}))
-    episodes = validation.whole("episodes", episodes)
-    twin = fresh(model, 0, seed)
-    twin.train(validation.whole("warmup", warmup, least=0))
-    key = _key(twin, state, action)
-    truth = _exact_value(twin, key) if twin.env.has_model else None
+    episodes = validation.whole("episodes", episodes, most=MOST_EPISODES)
+    warmup = validation.whole("warmup", warmup, least=0, most=MOST_EPISODES)
+    study = _Study(model, state, action, warmup, episodes, seed, progress)
+    with contextlib.suppress(_Remembers):
+        return study.at(ns, part=0, parts=1)
+    # An estimator that remembers must meet every window in turn, and so each n needs its own.
+    each = [study.at([one], part, len(ns)) for part, one in enumerate(ns)]
+    targets, windows = np.hstack([one.targets for one in each]), [one.windows[0] for one in each]
+    return attrs.evolve(each[-1], n=ns, targets=targets, windows=windows)
 
-    recorder = _Recorder(twin.estimator)
-    playing = attrs.evolve(twin, estimator=recorder, n=1, seed=[1, seed])
-    targets: list[list[float]] = []
-    for episode in range(episodes):
-        recorder.steps.clear()
-        playing.train(1)
-        if windows := _windows(twin, recorder.steps, key, ns):
-            if not targets:
-                first_visit = episode, windows
-            targets.append([_target(twin, episode, key, window) for window in windows])
-        if progress:
-            progress(episode + 1, episodes)
-    if len(targets) < 2:
-        raise InputError(
-            f"{key!r} was visited in {len(targets)} of {episodes:,} episodes, too few to measure a "
-            "variance. Run more episodes, or choose a state that the policy visits more often."
-        )
-    table = np.array(targets)
-    value = float(table[:, -1].mean()) if truth is None else truth
-    return Dial(twin, key, ns, table, *first_visit, truth=value, exact=truth is not None)
+
+class _Remembers(Exception):
+    """The estimator has kept something from one window for the next."""
+
+
+@attrs.frozen
+class _Study:
+    model: NStepLearner
+    state: State
+    action: Action
+    warmup: int
+    episodes: int
+    seed: int
+    progress: Progress | None
+
+    def at(self, ns: Sequence[float], part: int, parts: int) -> Dial:
+        """The dial at `ns`, as one of so many `parts` of the work."""
+        with alone(self.model, None, 0, self.seed) as twin, kept_inside(twin):
+            memory = watch(twin.estimator, others=[twin.env, twin.values, twin.policy, twin.pi])
+            twin.train(self.warmup)
+            key = _key(twin, self.state, self.action)
+            truth = _exact_value(twin, key) if twin.env.has_model else None
+            targets: list[list[float]] = []
+            for episode, steps in enumerate(self._play(twin)):
+                every = len(ns) == 1 or episode < WATCHED
+                visit = _first_visit(twin, episode, steps, key, ns, every)
+                if len(ns) > 1 and memory.changed():
+                    raise _Remembers
+                if visit and not targets:
+                    first = episode, [window for window, _ in visit]
+                targets += [[target for _, target in visit]] if visit else []
+                if self.progress:
+                    self.progress(part * self.episodes + episode + 1, parts * self.episodes)
+        if len(targets) < 2:
+            raise InputError(
+                f"{key!r} was visited in {len(targets)} of {self.episodes:,} episodes, too few to "
+                "measure a variance. Run more episodes, or choose a state that the policy visits "
+                "more often."
+            )
+        table = np.array(targets)
+        value = float(table[:, -1].mean()) if truth is None else truth
+        return Dial(twin, key, tuple(ns), table, *first, value, truth is not None, self.episodes)
+
+    def _play(self, learner: NStepLearner) -> Iterator[list[Window]]:
+        """Each episode, as a window for each step. Nothing is learned."""
+        recorder, table = _Recorder(learner.estimator), FrozenTable(learner.values)
+        player = attrs.evolve(learner, estimator=recorder, values=table, n=1, seed=[1, self.seed])
+        for _ in range(self.episodes):
+            recorder.steps = []
+            player.train(1)
+            yield recorder.steps
 
 
 class _Recorder(ReturnEstimator):
-    """At n = 1 it is shown every step. It keeps them, and leaves the table as it is."""
+    """At n = 1 it is shown every step. It keeps them."""
 
     def __init__(self, estimator: ReturnEstimator) -> None:
         vars(self)["learns"] = estimator.learns
@@ -140,9 +189,6 @@ class _Recorder(ReturnEstimator):
 
     def estimate(self, window: Window, values: ValueTable) -> float:
         self.steps.append(window)
-        return 0.0
-
-    def weight(self, window: Window) -> float:
         return 0.0
 
 
@@ -173,42 +219,54 @@ def _key(learner: NStepLearner, state: State, action: Action) -> Key:
 
 def _exact_value(learner: NStepLearner, key: Key) -> float:
     solve = exact.true_values if learner.values.holds == "V" else exact.true_action_values
-    values: dict[Key, float] = solve(learner.env, learner.pi, learner.gamma)
+    values: dict[Key, float]
+    if takes_the_max(learner):
+        values = exact.optimal_action_values(learner.env, learner.gamma)
+    else:
+        values = solve(learner.env, learner.pi, learner.gamma)
     if key not in values:
         raise InputError(f"No episode goes on from {key!r}. Choose a state that can be visited.")
     return values[key]
 
 
-def _windows(
-    learner: NStepLearner, steps: Sequence[Window], key: Key, ns: Sequence[float]
-) -> list[Window]:
-    """The episode's first visit to `key`, as a window for each n; none if there was no visit."""
-    states = [step.states[0] for step in steps] + [steps[-1].states[1]]
-    actions = [step.actions[0] for step in steps] + list(steps[-1].actions[1:])
-    probs = [step.behavior_probs[0] for step in steps] + list(steps[-1].behavior_probs[1:])
-    rewards, T = [step.rewards[0] for step in steps], len(steps)
-    keys = (
-        states[:T] if learner.values.holds == "V" else list(zip(states[:T], actions, strict=False))
-    )
-    if key not in keys:
-        return []
-    tau, rho = keys.index(key), None
-    if not learner.on_policy:
-        rho = importance_ratios(learner.pi, states[tau:], actions[tau:], probs[tau:])
-    return [
-        snapshot(
-            tau,
-            states[tau : h + 1],
-            actions[tau : h + 1],
-            rewards[tau:h],
-            probs[tau : h + 1],
-            learner.gamma,
-            steps[h - 1].terminated,
-            learner.pi,
-            rho and rho[: h + 1 - tau],
-        )
-        for h in (int(min(tau + n, T)) for n in ns)
-    ]
+def _first_visit(
+    learner: NStepLearner,
+    episode: int,
+    steps: Sequence[Window],
+    key: Key,
+    ns: Sequence[float],
+    every: bool,
+) -> list[tuple[Window, float]]:
+    """The window and target at each n of the episode's first visit to `key`, if it has one.
+
+    With `every`, the estimator is asked about the other visits too, as the loop would ask it.
+    """
+    holds, found = learner.values.holds, []
+    tau = next((step.tau for step in steps if step.key(holds) == key), len(steps))
+    for n in ns:
+        for window in _windows(learner, steps if every else steps[tau:], n):
+            target = _target(learner, episode, window.key(holds), window)
+            if window.tau == tau:
+                found.append((window, target))
+            if not every:
+                break
+    return found
+
+
+def _windows(learner: NStepLearner, steps: Sequence[Window], n: float) -> Iterator[Window]:
+    """The windows that the loop makes of the rest of an episode, in its own buffer."""
+    for step in steps:
+        if step is steps[0]:
+            pending = Pending(
+                step.states[0], learner.gamma, learner.pi, learner.on_policy, learner.env
+            )
+            pending.tau = step.tau
+            pending.add_action(step.actions[0], step.behavior_probs[0])
+        pending.add_outcome(Outcome(step.states[1], step.rewards[0], terminated=step.terminated))
+        if not step.terminated:
+            pending.add_action(step.actions[1], step.behavior_probs[1])
+        while len(pending) == n or (step is steps[-1] and pending):
+            yield pending.pop_window()
 
 
 def _target(learner: NStepLearner, episode: int, key: Key, window: Window) -> float:

@@ -16,15 +16,20 @@ from rlcore import exact
 from rlcore.environment import Action, State
 from rlcore.errors import Diverged, InputError, RunError
 from rlcore.events import EpisodeEnd, Step
-from rlcore.experiments.schedules import Schedule, follow
+from rlcore.experiments import greedy
+from rlcore.experiments.schedules import Schedule, follow, is_decay
 from rlcore.learner import NStepLearner
+from rlcore.loading import Recipe
 from rlcore.support import loop_errors, validation
 from rlcore.support.copies import copy_learner, parts_of
 from rlcore.support.copies import refers_to as refers_to
-from rlcore.support.isolation import Outside, check_copyable
+from rlcore.support.isolation import Outside, check_copyable, check_trained
 from rlcore.support.scripted import scripted
+from rlcore.tables import trace_errors
 from rlcore.tables.lookup import listed_keys
+from rlcore.tables.traces import EligibilityTraces
 from rlcore.value_table import Key, ValueTable
+from rlcore.window import Window
 
 Floats: TypeAlias = NDArray[np.float64]
 #: A learner to take copies of, or a function of no arguments that builds it. Workers in other
@@ -41,6 +46,7 @@ def template(setup: Setup) -> NStepLearner:
             f"but it was given {learner!r}."
         )
     check_copyable(learner)
+    check_trained(learner)
     return learner
 
 
@@ -108,6 +114,10 @@ class Played:
     cut: NDArray[np.bool_] | None = None
     #: The final value of each of the job's `keys`.
     tables: Floats | None = None
+    #: From an accelerator: how many random numbers the run used.
+    drawn: NDArray[np.int64] | None = None
+    #: The greedy policy's return, and 1 if it never ends.
+    greedy: Floats | None = None
 
 
 @attrs.frozen(eq=False, slots=False, kw_only=True)
@@ -124,15 +134,36 @@ class Job:
     schedules: Mapping[str, Schedule] = attrs.field(factory=dict)
     #: Each run's first episode, if it is dictated.
     actions: Sequence[Action] | str | None = None
-    #: What is wanted of a run: returns and lengths, RMS errors, and the final table.
+    #: What is wanted of a run: returns and lengths, RMS errors, its final table, and its score.
     curves: bool = True
     errors: bool = False
     tables: bool = False
+    greedy: bool = False
     #: How many jobs like this one the command has.
     repeats: int = 1
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)  # a user's states might not be picklable
+
+    def but(self, **changes: Any) -> Job:
+        """A job with those changes, which does not build or solve again what this one has."""
+        job = attrs.evolve(self, **changes)
+        known = ["learner", "outside", "keys", *["truth"] * ("errors" not in changes)]
+        vars(job).update({name: vars(self)[name] for name in known if name in vars(self)})
+        return job
+
+    def check(self) -> None:
+        """Refuse, before any run, an n or an α that the table would refuse during one."""
+        attrs.evolve(self.learner, alpha=max(self.alphas))
+        if isinstance(self.learner.values, EligibilityTraces):
+            steps = 1 if max(self.ns) == 1 else 2
+            window = Window(states=[0] * (steps + 1), rewards=[0] * steps, gamma=1)
+            trace_errors.check_update(window, 0, max(self.alphas), weight=1, tail=0)
+
+    @property
+    def portable(self) -> bool:
+        """Whether a new interpreter could do this job."""
+        return isinstance(self.setup, Recipe) and all(map(is_decay, self.schedules.values()))
 
     @functools.cached_property
     def learner(self) -> NStepLearner:
@@ -175,6 +206,7 @@ class Job:
             diverged=np.full((1, 1, 1), True),
             cut=np.full((1, 1, 1), False),
             tables=np.full((1, 1, 1, len(self.keys)), np.nan) if self.tables else None,
+            greedy=np.array([[[[np.nan, 0]]]]) if self.greedy else None,
         )
 
     def play(
@@ -186,7 +218,7 @@ class Job:
         """Train `learner`. Its first episode's states are added to `path`, if there is one."""
         scores = np.empty((3, self.episodes))
         truth, values, limit = self.truth, learner.values, learner.max_steps
-        where = f"At n = {learner.n}, alpha = {learner.alpha:g}, run {learner.seed[0]}"
+        where = f"Run {learner.seed[0]} at n = {learner.n}, alpha = {learner.alpha:g}"
         left, cut = self.steps or math.inf, False
         try:
             for k, _ in zip(range(self.episodes), follow(learner, self.schedules), strict=False):
@@ -215,6 +247,7 @@ class Job:
             diverged=np.full((1, 1, 1), False),
             cut=np.full((1, 1, 1), cut),
             tables=np.array([[[[values[key] for key in self.keys]]]]) if self.tables else None,
+            greedy=np.array([[[greedy.score(learner)]]]) if self.greedy else None,
         )
 
 
@@ -238,17 +271,10 @@ def _watched(
 def mean_and_stderr(scores: Floats) -> tuple[Floats, Floats]:
     """Over the first axis, the runs. NaN where a run has no finite score; one run has no stderr."""
     scores = np.where(np.isfinite(scores), scores, np.nan)
-    if len(scores) == 1:
-        return scores[0], np.full_like(scores[0], np.nan)
+    if len(scores) < 2:
+        blank = np.full(scores.shape[1:], np.nan)
+        return scores[0] if len(scores) else blank, blank
     # Scaled by a power of two, which changes no digit, so that no sum or square overflows.
     scale = 2.0 ** np.floor(np.log2(np.maximum(np.abs(scores).max(axis=0), 1.0)))
     scaled = scores / scale
     return scaled.mean(axis=0) * scale, scaled.std(axis=0, ddof=1) / math.sqrt(len(scores)) * scale
-
-
-def check_copies_stand_alone(learner: NStepLearner) -> None:
-    check_copyable(learner)
-
-
-def is_control(learner: NStepLearner) -> bool:
-    return refers_to(learner.pi, learner.values)

@@ -33,12 +33,17 @@ def schedules(learner: NStepLearner, decay: Decay | None) -> dict[str, Schedule]
     """
     found: dict[str, Schedule] = {}
     for name, rule in (decay or {}).items():
-        _check_heeded(learner, name)
+        check_heeded(learner, name)
         if callable(rule):
             found[name] = partial(_given, name, rule)
         else:
             found[name] = partial(_decayed, name, validation.fraction(f"{name}'s decay", rule))
     return found
+
+
+def is_decay(schedule: Schedule) -> bool:
+    """Whether it is by a factor, and so holds no code of the user's."""
+    return isinstance(schedule, partial) and schedule.func is _decayed
 
 
 def _given(name: str, rule: Callable[[int], float], first: float) -> Iterator[float]:
@@ -71,26 +76,27 @@ def follow(learner: NStepLearner, schedules: Mapping[str, Schedule]) -> Iterator
         yield
 
 
-def _check_heeded(learner: NStepLearner, name: str) -> None:
+def check_heeded(learner: NStepLearner, name: str) -> None:
+    """Refuse a parameter that could be assigned to no part, or that a part would not notice."""
     if not (parts := owners(learner, name)):
         known = ["alpha"]
         for part in parts_of(learner).values():
             known += [p for p in parameters(type(part)) if type(getattr(part, p, None)) is float]
-        raise InputError(f"No part has a parameter {name!r} to decay. {suggest(name, known)}")
+        raise InputError(f"No part has a parameter {name!r} to change. {suggest(name, known)}")
     for part in parts:
         kind = type(part).__name__
         if part is learner:
             continue
         if isinstance(part, ModelEnvironment | GymEnvironment) or name == "initial":
-            raise InputError(f"{kind} takes its {name} once, when it is made, so it cannot decay.")
+            raise InputError(f"{kind} takes its {name} once, when it is made, so it cannot change.")
         if not validation.is_number(getattr(part, name, None)):
             raise InputError(
-                f"To decay {name}, {kind} must keep it as a number: self.{name} = {name}."
+                f"To change {name}, {kind} must keep it as a number: self.{name} = {name}."
             )
         if derived := _derived(part, name):
             raise InputError(
                 f"{kind} works out self.{derived} from {name} when it is made, so it would not "
-                f"notice {name} decay. Work it out from self.{name} where it is used."
+                f"notice {name} change. Work it out from self.{name} where it is used."
             )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,69 +11,76 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rlcore.display.text import printable
 from rlcore.environments.grid import MOVES, GridWorld
 from rlcore.environments.maps import Cell
 from rlcore.errors import InputError
+from rlcore.support.saving import check_destination, saving
 from rlcore.value_table import ValueTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Normalize
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
     from matplotlib.image import AxesImage
 
 #: Okabe and Ito's palette, which readers with any colour blindness can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
-STYLE: dict[Any, Any] = {
-    "font.size": 16,
-    "axes.titlesize": 17,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e8e8e8",
-    "axes.axisbelow": True,
-    "lines.linewidth": 2.5,
-    "legend.frameon": False,
-    "legend.fontsize": 15,
-    "text.parse_math": False,  # a $ in a user's label is a dollar
-    "svg.hashsalt": "rlcore",  # the same figure gives the same file
-}
 TILE_COLOURS = {"wall": "#555555", "cliff": "#c9c9c9", "pit": "#f3c6a8", "goal": "#b7e4c7"}
 MOST_MARKS = 30  # a grid with a longer side has no room for letters and arrows
 
 
-def check_path(path: str | Path) -> None:
+def check_path(path: str | Path | None) -> None:
     """Refuse a path that no plot could be saved to. Call it before a long run, not after."""
-    path = Path(path).expanduser()
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"A plot's name must end in .png, .svg or .pdf, but it is {path}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot save {path}: there is no folder {path.parent}.")
-    if path.is_dir():
-        raise InputError(f"Cannot save {path}: it is a folder.")
+    if path is not None:
+        if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"A plot's name must end in .png, .svg or .pdf, but it is {path}.")
+        check_destination(Path(path).expanduser())
     if find_spec("matplotlib") is None:
         raise InputError("Plots need matplotlib. Run: pip install matplotlib")
 
 
 @contextlib.contextmanager
-def slide(path: str | Path, title: str, note: str = "", height: float = 7.2) -> Iterator[Figure]:
+def slide(
+    path: str | Path | None, title: str, note: str = "", height: float = 7.2
+) -> Iterator[Figure]:
     """A figure to draw on, 16:9 unless `height` is given, which is saved when the block ends."""
     check_path(path)
     import matplotlib
-    from matplotlib.figure import Figure
+
+    from rlcore.experiments.figures import STYLE, Slide
 
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(12.8, height), dpi=150)
-        figure.suptitle(title, size=max(11, min(20, 1500 // len(title))))
+        figure = Slide(figsize=(12.8, height), dpi=150)
+        figure.suptitle(printable(title), size=max(11, min(20, 1500 // max(1, len(title)))))
         figure.text(0.99, 0.01, note, ha="right", va="bottom", size=12, color="#666666")
         figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.08, rect=(0, 0.04, 1, 0.95))
         yield figure
-        undated = {"Date": None} if str(path).lower().endswith(".svg") else None
-        try:
-            figure.savefig(Path(path).expanduser(), metadata=undated)
-        except OSError as error:
-            raise InputError(f"Cannot save {path}: {error.strerror}.") from None
+        if path is not None:
+            kind = Path(path).suffix.lower()[1:]
+            with saving(Path(path).expanduser()) as file:
+                figure.savefig(file, format=kind, metadata={"Date": None} if kind == "svg" else None)
+
+
+def panels(figure: Figure | SubFigure, count: int, across: int, sharey: bool = False) -> list[Axes]:
+    grid = figure.subplots(
+        math.ceil(count / across), min(count, across), sharey=sharey, squeeze=False
+    )
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return list(grid.flat[:count])
+
+
+def band(axes: Axes, x: Any, mean: Any, stderr: Any, index: int, name: str = "") -> None:
+    """Line number `index`, in a band of ± `stderr`."""
+    mean, stderr = drawable(mean), drawable(stderr)
+    axes.plot(x, mean, label=printable(name), marker="o" if len(x) <= 12 else "", **pen(index))
+    axes.fill_between(x, mean - stderr, mean + stderr, color=pen(index)["color"], alpha=0.2, lw=0)
+
+
+def drawable(numbers: Any) -> Any:
+    """Without those so large that the arithmetic of an axis would overflow."""
+    return np.where(np.abs(numbers) < 1e250, numbers, np.nan)
 
 
 def pen(index: int) -> dict[str, Any]:
@@ -127,7 +135,7 @@ def draw_values(axes: Axes, env: GridWorld, values: ValueTable, scale: Normalize
 
     best, grid = best_values(env, values), np.full((env.height, env.width), np.nan)
     for cell, value in best.items():
-        grid[cell] = value
+        grid[cell] = drawable(value)
     shades = LinearSegmentedColormap.from_list("values", ["#ffffff", "#5aa5dc"])
     image = axes.imshow(grid, shades, scale, zorder=0, interpolation="none")
     draw_world(axes, env)

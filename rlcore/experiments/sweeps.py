@@ -1,33 +1,26 @@
-"""Error or return for every n and α, averaged over runs that share their seeds."""
+"""A score for every n and α, averaged over runs that share their seeds."""
 
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from rlcore.errors import Diverged, InputError, RunError
-from rlcore.experiments.fast.replay import Replayer
-from rlcore.experiments.fast.stand_ins import NoShortcut
-from rlcore.experiments.runs import (
-    Floats,
-    Setup,
-    Truth,
-    check_copies_stand_alone,
-    fresh,
-    is_control,
-    mean_and_stderr,
-    template,
-)
-from rlcore.learner import NStepLearner
-from rlcore.loading import Recipe, label
+from rlcore.errors import InputError
+from rlcore.experiments.playing import Crew, Note, run_length, why_no_truth
+from rlcore.experiments.runs import Floats, Job, Played, Setup, mean_and_stderr
+from rlcore.experiments.schedules import Decay, schedules
+from rlcore.experiments.variants import Traits, caption, telling, traits, with_settings
+from rlcore.loading import part_name
 from rlcore.support import validation
-from rlcore.support.pool import WORTH_A_POOL, Progress, cores, spread
+from rlcore.support.bridge import Pictured
+from rlcore.support.isolation import follows
+from rlcore.support.pool import Progress, spread
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -35,13 +28,14 @@ if TYPE_CHECKING:
 #: The grid of the book's figure 7.2.
 NS = (1, 2, 4, 8, 16, 32)
 ALPHAS = tuple(k / 50 for k in range(1, 51))
+METRICS = {"rms": "RMS error", "return": "Return per episode", "greedy": "Greedy return"}
 #: A sweep holds one score for each run and setting. More than this is refused.
 MOST_SCORES = 50_000_000
 
 
 @attrs.frozen
 class Best:
-    """The best α for one n. The other fields are NaN if every α diverged."""
+    """The best α for one n. The other fields are NaN if no α has a score."""
 
     n: float
     alpha: float
@@ -50,15 +44,19 @@ class Best:
 
 
 @attrs.frozen(eq=False)
-class Sweep:
-    """`mean` and `stderr` have a row for each n and a column for each α. NaN marks divergence."""
+class Sweep(Pictured):
+    """The arrays have a row for each n and a column for each α. NaN marks a cell with no score."""
 
     estimator: str
-    metric: Literal["rms", "return"]
+    metric: str
     n: tuple[float, ...]
     alpha: tuple[float, ...]
     mean: Floats
     stderr: Floats
+    #: For the metric "greedy", in how many runs the greedy policy never ends.
+    never_ends: NDArray[np.int64] | None = None
+    settings: Mapping[str, Any] = attrs.field(factory=dict)
+    traits: Traits = attrs.field(factory=dict, repr=False)
 
     def best(self) -> list[Best]:
         """For each n, the α with the least error, or the greatest return."""
@@ -71,51 +69,36 @@ class Sweep:
                 found.append(Best(n, self.alpha[j], float(means[j]), float(stderrs[j])))
         return found
 
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """A row for each cell, so that `pandas.DataFrame(result)` is the whole sweep."""
+        for i, j in np.ndindex(self.mean.shape):
+            cell = {"n": self.n[i], "alpha": self.alpha[j]}
+            cell |= {"mean": float(self.mean[i, j]), "stderr": float(self.stderr[i, j])}
+            if self.never_ends is not None:
+                cell["never_ends"] = int(self.never_ends[i, j])
+            yield {"estimator": self.estimator, "metric": self.metric, **cell, **self.settings}
 
-@attrs.frozen
-class _Job:
-    """What a worker needs to know, besides the learner."""
+    def _picture(self) -> Any:
+        return picture([self])
 
-    ns: tuple[float, ...]
-    alphas: tuple[float, ...]
-    episodes: int
-    seed: int
-    metric: str
 
-    def plain(self, setup: Setup) -> Callable[[tuple[int, int, int]], float]:
-        """A function from (run, index of n, index of α) to that run's score, by the loop itself."""
-        learner = template(setup)
-        return partial(self.score, learner, Truth.of(learner) if self.metric == "rms" else None)
+def picture(sweeps: Sequence[Sweep]) -> Any:
+    """Sweeps with one metric and one list of α, as one rich renderable."""
+    from rlcore.display.results_sweep import SweepPicture, SweepRow
 
-    def score(self, learner: NStepLearner, truth: Truth | None, task: Sequence[int]) -> float:
-        run, i, j = task
-        twin = fresh(learner, run, self.seed, n=self.ns[i], alpha=self.alphas[j])
-        scores = np.empty(self.episodes)
-        try:
-            for episode in range(self.episodes):
-                (end,) = twin.train(1)
-                scores[episode] = truth.rms(twin.values) if truth else end.total_reward
-        except Diverged:
-            return math.nan
-        except RunError as error:
-            error.args = (f"At n = {twin.n}, alpha = {twin.alpha:g}, run {run}: {error}",)
-            raise
-        return float(scores.mean())
-
-    def fast(self, setup: Setup) -> Callable[[range], Floats | str]:
-        """A function from some runs to all their scores by the shortcut, or to why it fails."""
-        learner = template(setup)
-        return partial(self.replay, learner, Truth.of(learner))
-
-    def replay(self, learner: NStepLearner, truth: Truth, runs: range) -> Floats | str:
-        try:
-            return Replayer(learner, truth, self.ns, self.alphas, self.episodes, self.seed)(runs)
-        except NoShortcut as reason:
-            return str(reason)
-        except RunError:  # the plain loop would meet the same episode, much later
-            raise
-        except Exception as error:  # if it matters, the plain loop will meet it and explain it
-            return f"recording the episodes raised {type(error).__name__}"
+    shown = telling([sweep.traits for sweep in sweeps])
+    rows = [
+        SweepRow(
+            caption(sweep.traits, shown),
+            sweep.n[i],
+            sweep.mean[i],
+            sweep.stderr[i],
+            0 * np.isnan(sweep.mean[i]) if sweep.never_ends is None else sweep.never_ends[i],
+        )
+        for sweep in sweeps
+        for i in range(len(sweep.n))
+    ]
+    return SweepPicture(sweeps[0].metric, sweeps[0].alpha, rows)
 
 
 def sweep(
@@ -124,65 +107,149 @@ def sweep(
     n: Iterable[float] | float = NS,
     alpha: Iterable[float] | float = ALPHAS,
     runs: int = 100,
-    episodes: int = 10,
+    episodes: int | None = None,
+    steps: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    decay: Decay | None = None,
     seed: int = 0,
     metric: str | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    note: Callable[[str], None] | None = None,
+    note: Note | None = None,
 ) -> Sweep:
     """Try copies of `learner` at every n and α. With no arguments, this is the book's figure 7.2.
 
     Run r is seeded with [r, seed] at every setting, and starts from a copy of the learner's parts
-    as they are now; the learner's own n, α and seed are not used. A run's score is the mean over
-    its episodes of `metric`: "rms", the error against π's exact values after the episode, or
-    "return", its total reward. The default is "rms", unless π follows the table.
+    as they are now; the learner's own n, α and seed are not used. It lasts for `episodes`, 10 by
+    default, or for a budget of `steps`. `settings` replace parameters of the parts, and `decay`
+    changes them from episode to episode, as in `train`.
+
+    A run's score is its `metric`: "rms", the mean error against π's exact values after each
+    episode; "return", the mean total reward of an episode; or "greedy", the return of the greedy
+    policy at the end. The default is "rms", unless π follows the table.
 
     Long sweeps use every core, or `executor`; the numbers do not depend on which. `progress` is
-    called with (done, total), and `note` with a line if the shortcut for fixed policies cannot be
-    taken.
+    called with (done, total), and `note` with a line if the work will be slow.
 
     >>> sweep(n=[1, 4], alpha=[0.2, 0.4], runs=5).mean.shape
     (2, 2)
     """
-    setup = Recipe() if learner is None else learner
-    model = template(setup)
-    job = _Job(
-        ns=_listed("n", n, validation.lookahead),
-        alphas=_listed("alpha", alpha, validation.step_size),
-        episodes=validation.whole("episodes", episodes),
-        seed=validation.whole("seed", seed, least=0),
-        metric=(chosen := choose_metric(model, metric)),
-    )
-    runs = validation.whole("runs", runs, most=MOST_SCORES // (len(job.ns) * len(job.alphas)))
-    shape, scores = (runs, len(job.ns), len(job.alphas)), None
-    if chosen == "rms" and runs * len(job.alphas) >= 10:
-        try:
-            scores = _by_shortcut(job, setup, model, runs, executor, progress)
-        except NoShortcut as reason:
-            if note:
-                note(f"Using the plain loop, which is slower: {reason}.")
-    if scores is None:
-        tasks = list(np.ndindex(shape))
-        results = list(
-            spread(partial(job.plain, setup), tasks, executor=executor, progress=progress)
+    lengths = run_length(episodes, steps, usual=10)
+    plan = SweepPlan.of(learner, n, alpha, runs, lengths, settings, decay, seed, metric)
+    return plan.run(Crew(executor, progress, note))
+
+
+@attrs.frozen
+class SweepPlan:
+    """A sweep that has been checked, and not yet run."""
+
+    job: Job
+    runs: int
+    metric: str
+    settings: Mapping[str, Any]
+    traits: Traits
+
+    @classmethod
+    def of(
+        cls,
+        learner: Setup | None,
+        n: Iterable[float] | float,
+        alpha: Iterable[float] | float,
+        runs: int,
+        lengths: Mapping[str, Any],
+        settings: Mapping[str, Any] | None,
+        decay: Decay | None,
+        seed: int,
+        metric: str | None,
+    ) -> SweepPlan:
+        job = Job(
+            setup=with_settings(learner, settings),
+            ns=_listed("n", n, validation.lookahead),
+            alphas=_listed("alpha", alpha, validation.step_size),
+            seed=validation.whole("seed", seed, least=0),
+            **lengths,
         )
-        scores = np.reshape(results, shape)
-    return Sweep(label(model.estimator), chosen, job.ns, job.alphas, *mean_and_stderr(scores))
+        runs = validation.whole("runs", runs, most=MOST_SCORES // (len(job.ns) * len(job.alphas)))
+        job.check()
+        job = job.but(schedules=schedules(job.learner, decay))
+        metric = _choose_metric(job, metric)
+        greedy = metric == "greedy"
+        job = job.but(errors=metric == "rms", curves=metric == "return")
+        job = job.but(greedy=greedy, tables=greedy)
+        return cls(job, runs, metric, dict(settings or {}), traits(job.learner, settings, decay))
+
+    def run(self, crew: Crew) -> Sweep:
+        job, shape = self.job, (self.runs, len(self.job.ns), len(self.job.alphas))
+        with crew.solving(job):
+            _ = job.truth
+        kept, crew = crew.accelerated(job, self.runs, partial(_scores, job))
+        if kept:
+            scores = np.concatenate(kept)
+        else:
+            results = spread(
+                partial(_worker, job),
+                range(math.prod(shape)),
+                executor=crew.executor,
+                progress=crew.progress,
+                portable=job.portable,
+            )
+            scores = np.fromiter(results, (float, 2), math.prod(shape)).reshape(*shape, 2)
+        return Sweep(
+            part_name(job.learner.estimator),
+            self.metric,
+            job.ns,
+            job.alphas,
+            *mean_and_stderr(scores[..., 0]),
+            never_ends=scores[..., 1].sum(axis=0).astype(int) if job.greedy else None,
+            settings=self.settings,
+            traits=self.traits,
+        )
 
 
-def choose_metric(learner: NStepLearner, metric: str | None) -> Literal["rms", "return"]:
+def _worker(job: Job) -> Callable[[int], Floats]:
+    def score(task: int) -> Floats:
+        rest, j = divmod(task, len(job.alphas))
+        run, i = divmod(rest, len(job.ns))
+        return _scores(job, job.plain(run, job.ns[i], job.alphas[j])).ravel()
+
+    return score
+
+
+def _scores(job: Job, played: Played) -> Floats:
+    """Run × n × α × 2: each run's score, and whether its greedy policy never ends."""
+    if played.greedy is not None:
+        return played.greedy
+    curves = played.errors if job.errors else played.returns
+    assert curves is not None
+    with np.errstate(all="ignore"):
+        if job.steps:  # each has its own number of episodes
+            rows = curves.reshape(-1, curves.shape[-1])
+            means = np.reshape([_mean(row[~np.isnan(row)]) for row in rows], curves.shape[:-1])
+        else:
+            means = _mean(curves)
+    return np.stack([np.where(played.diverged, np.nan, means), np.zeros(means.shape)], axis=-1)
+
+
+def _mean(curves: Floats) -> Floats:
+    return np.asarray(np.ascontiguousarray(curves).sum(axis=-1) / curves.shape[-1])
+
+
+def _choose_metric(job: Job, metric: str | None) -> str:
     """`metric` if it can be measured for this learner; for None, the one that suits it."""
-    check_copies_stand_alone(learner)
-    control = is_control(learner)
-    if metric not in (None, "rms", "return"):
-        raise InputError(f"metric must be 'rms' or 'return', but it is {metric!r}.")
-    if metric == "rms" and control:
+    if metric not in (None, *METRICS):
+        raise InputError(f"metric must be 'rms', 'return' or 'greedy', but it is {metric!r}.")
+    learner, why_not = job.learner, why_no_truth(job)
+    if metric == "rms" and why_not:
         raise InputError(
-            "RMS error needs a fixed policy to be measured against, but this one follows the "
-            "table. Use the metric 'return', or a fixed policy such as uniform."
+            f"RMS error needs a fixed policy to be measured against. {why_not} "
+            "Use the metric 'return' or 'greedy'."
         )
-    return "return" if metric == "return" or control else "rms"
+    if metric == "greedy" and learner.values.holds == "V":
+        raise InputError("A greedy policy needs action values. Use an estimator such as sarsa.")
+    if metric or not why_not:
+        return metric or "rms"
+    improving = follows((learner.policy, learner.pi), learner.values)
+    return "return" if improving or learner.values.holds == "V" else "greedy"
 
 
 def _listed(name: str, given: Any, check: Callable[[Any], float]) -> tuple[float, ...]:
@@ -190,37 +257,3 @@ def _listed(name: str, given: Any, check: Callable[[Any], float]) -> tuple[float
     if not items:
         raise InputError(f"A sweep needs at least one {name}, but the list is empty.")
     return items
-
-
-def _by_shortcut(
-    job: _Job,
-    setup: Setup,
-    model: NStepLearner,
-    runs: int,
-    executor: Executor | None,
-    progress: Progress | None,
-) -> Floats:
-    """Replay all runs, and hold run 0 against the loop itself at every n."""
-    truth, j = Truth.of(model), len(job.alphas) // 2
-    started = time.perf_counter()
-    expected = [job.score(model, truth, (0, i, j)) for i in range(len(job.ns))]
-    seconds = (time.perf_counter() - started) * runs / 10  # roughly, for the shortcut on one core
-    long = seconds > WORTH_A_POOL
-
-    # Lockstep pays from about ten runs. Cut finer to share the work, and again to show progress.
-    # A batch's tables take at most 32 MB, if one run's do.
-    parts = 3 * cores() if seconds > 2 else cores() if long else 1
-    fits = 4_000_000 // (len(job.ns) * len(job.alphas) * len(truth.keys))
-    size = max(1, min(fits, max(10, math.ceil(runs / parts)), 128))
-    batches = [range(start, min(start + size, runs)) for start in range(0, runs, size)]
-    results = list(
-        spread(partial(job.fast, setup), batches, executor=executor, progress=progress, long=long)
-    )
-    for result in results:
-        if isinstance(result, str):
-            raise NoShortcut(result)
-    scores: Floats = np.concatenate(results)
-    got, due = (np.where(np.isfinite(x), x, np.nan) for x in (scores[0, :, j], expected))
-    if not np.allclose(got, due, rtol=1e-10, atol=1e-14, equal_nan=True):
-        raise NoShortcut("a trial run of the shortcut did not agree with it")
-    return scores

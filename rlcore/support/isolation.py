@@ -18,7 +18,7 @@ from rlcore.learner import NStepLearner
 from rlcore.support import user_code
 from rlcore.support.copies import parts_of
 from rlcore.support.loop_errors import v_or_q
-from rlcore.support.reach import CONTAINERS, Place, Reach, is_cached
+from rlcore.support.reach import CONTAINERS, Place, Reach, is_cached, slots
 from rlcore.value_table import ValueTable
 
 _one_at_a_time = threading.RLock()  # threads share all that is outside the parts
@@ -91,6 +91,28 @@ def _is_blank(table: ValueTable, learner: NStepLearner) -> bool:
 def follows(part: object, table: ValueTable) -> bool:
     """Whether `part` can read `table`, by any route."""
     return table in Reach([part])
+
+
+@contextlib.contextmanager
+def kept_inside(learner: NStepLearner) -> Iterator[None]:
+    """Around a run whose table is wanted afterwards, when all that is outside has been put back."""
+    reach = Reach([learner.values], others=[learner.env, learner.policy, learner.estimator])
+    outside = [pair for key, pair in reach.named.items() if key not in reach.held]
+    saved = Saved(outside, reach.places)
+    yield
+    if changed := saved.changed():
+        raise InputError(
+            f"{type(learner.values).__name__} keeps what it learns in {changed[0]}, which all its "
+            "copies share, so no run has a final table of its own. Make it in __init__, as in "
+            "self.entries = {}."
+        )
+
+
+def watch(part: object, others: Iterable[object]) -> Saved:
+    """All that `part` remembers, inside itself or outside, but for `others`."""
+    reach = Reach([part], others)
+    inside = [place for thing in reach.held.values() for place in slots(thing, "self")]
+    return Saved([("self", thing) for thing in reach], [*inside, *reach.places])
 
 
 class Saved:

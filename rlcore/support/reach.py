@@ -68,6 +68,13 @@ def _attribute(holder: Any, attribute: str, name: str) -> Place:
     return Place(name, read, write)
 
 
+def slots(thing: object, name: str) -> list[Place]:
+    """The attributes that an object of a user's class keeps outside its `__dict__`."""
+    members = [vars(cls).items() for cls in type(thing).__mro__ if _is_users(cls)]
+    names = [key for items in members for key, x in items if isinstance(x, MemberDescriptorType)]
+    return [_attribute(thing, key, name) for key in names]
+
+
 class Reach:
     """All that `parts` can get at. Libraries' own objects are not looked into, nor are `others`.
 
@@ -127,10 +134,7 @@ class Reach:
             self._follow_class(thing)
         else:
             self._todo += [(name, inner) for inner in _inside(thing)]
-            for cls in filter(_is_users, type(thing).__mro__):
-                for slot, value in vars(cls).items():
-                    if isinstance(value, MemberDescriptorType):
-                        self._add(_attribute(thing, slot, name))
+            self.places += slots(thing, name)
 
     def _follow_class(self, cls: type) -> None:
         if _is_users(cls):
