@@ -137,9 +137,13 @@ def parameters(maker: Any) -> Mapping[str, inspect.Parameter]:
     """What a class or function can be given by name. An instance takes nothing."""
     if not callable(maker) or isinstance(maker, tuple(base for base, _ in KINDS.values())):
         return {}
+    try:
+        signature = inspect.signature(maker)
+    except ValueError:  # it inherits a built-in's constructor, such as dict's
+        return {}
     return {
         name: parameter
-        for name, parameter in inspect.signature(maker).parameters.items()
+        for name, parameter in signature.parameters.items()
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
 

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +39,20 @@ def _check_plot(context: click.Context, option: click.Parameter, path: Path | No
 def plot_options(command: Command) -> Command:
     command = click.option("--title", metavar="TEXT", help="The plot's title.")(command)
     text = "Also draw it, as .png, .svg or .pdf."
-    return click.option("--plot", type=Path, metavar="FILE", callback=_check_plot, help=text)(command)
+    return click.option("--plot", type=Path, metavar="FILE", callback=_check_plot, help=text)(
+        command
+    )
 
 
 def experiment_options(runs: int) -> Callable[[Command], Command]:
     options = [
-        click.option("--runs", default=str(runs), show_default=True, metavar="N", help="Runs at each setting."),
+        click.option(
+            "--runs",
+            default=str(runs),
+            show_default=True,
+            metavar="N",
+            help="Runs at each setting.",
+        ),
         click.option("--steps", metavar="N", help="End each run after this many time steps."),
         click.option(
             "--decay",
@@ -90,7 +99,9 @@ def variants(options: RunOptions, decay: Sequence[str]) -> list[Variant]:
         }
         decays = {name: values for name, values in factors.items() if name in ("alpha", *taken)}
         if math.prod(map(len, [*lists.values(), *decays.values()])) > MOST_SETTINGS:
-            raise InputError(f"These lists make more than {MOST_SETTINGS:,} settings. Shorten them.")
+            raise InputError(
+                f"These lists make more than {MOST_SETTINGS:,} settings. Shorten them."
+            )
         table = {"values": recipe.values} if "values" in options.listed else {}
         for own, rule in itertools.product(combinations(**lists), combinations(**decays)):
             listed = {f"{name} decay": x for name, x in rule.items() if len(factors[name]) > 1}
@@ -100,10 +111,10 @@ def variants(options: RunOptions, decay: Sequence[str]) -> list[Variant]:
 
 def lengths(options: RunOptions, steps: str | None) -> dict[str, Any]:
     episodes = options.episodes if "episodes" in options.given else None
-    return run_length(episodes, steps and settings.amount(steps), usual=options.episodes)
+    return run_length(episodes, None if steps is None else settings.amount(steps), options.episodes)
 
 
-def size(length: Mapping[str, Any]) -> str:
+def size(length: Mapping[str, int]) -> str:
     """How long a run is, in words."""
     if "steps" not in length:
         return count(length["episodes"], "episode")
@@ -112,16 +123,19 @@ def size(length: Mapping[str, Any]) -> str:
 
 
 @contextlib.contextmanager
-def crew(doing: str, number: int, of: int, told: set[str]) -> Iterator[Crew]:
-    """One that shows its progress, and gives each note that has not been `told` yet."""
+def crews(doing: str, amount: int, told: set[str]) -> Iterator[list[Crew]]:
+    """One for each of so many jobs. They share a progress bar, and repeat no note that was `told`."""
 
     def note(line: str) -> None:
         if (gist := line.rpartition(":")[2]) not in told:
             told.add(gist)
             click.echo(line, err=True)
 
-    with progress_bar(doing + f" {number + 1} of {of}" * (of > 1)) as progress:
-        yield Crew(progress=progress, note=note)
+    def share(before: int, done: int, total: int) -> None:
+        progress(before * total + done, amount * total)
+
+    with progress_bar(doing) as progress:
+        yield [Crew(progress=partial(share, before), note=note) for before in range(amount)]
 
 
 def writer(

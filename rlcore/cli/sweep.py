@@ -54,14 +54,12 @@ def command(
     """
     experiment.need_a_plot(plot, title=title)
     variants, length = experiment.variants(options, decay), experiment.lengths(options, steps)
-    seed, each = options.recipe.seed, {**length, "repeats": len(variants)}
-    plans = {  # all that can be refused is, before any is run
-        i: SweepPlan.of(
-            *(one.recipe, options.ns_for(one.recipe), options.alphas, settings.amount(runs)),
-            *(each, one.settings, one.decay, seed, metric),
-        )
-        for i, one in enumerate(variants)
-    }
+    seed, amount = options.recipe.seed, settings.amount(runs)
+    fields = {**length, "seed": seed, "repeats": len(variants)}
+    plans = {}  # all that can be refused is, before any is run
+    for i, v in enumerate(variants):
+        ns, alphas = options.ns_for(v.recipe), options.alphas
+        plans[i] = SweepPlan.of(v.recipe, ns, alphas, amount, v.settings, v.decay, metric, **fields)
     out, write = Output(options.out), experiment.writer(format, options, variants)
     results: list[Sweep] = []
     told: set[str] = set()
@@ -72,10 +70,10 @@ def command(
             what = MEASURES[first.metric].format(experiment.size(length), count(first.runs, "run"))
             heading = describe("Sweep of", [plan.job.learner for plan in group.values()], out.page)
             out.write([*[""] * bool(results), *heading, *out.page.wrap(f"{what}; seed {seed}.")])
-        for i, plan in group.items():
-            with experiment.crew("Sweeping", i, len(plans), told) as crew:
-                results.append(plan.run(crew))
-            write(variants[i], results[-1])
+        with experiment.crews("Sweeping", len(group), told) as crews:
+            results += [plan.run(crew) for plan, crew in zip(group.values(), crews, strict=True)]
+        for i in group:
+            write(variants[i], results[i])
         if format == "text":
             out.write(["", picture(results[-len(group) :])])
     if plot:

@@ -12,7 +12,7 @@ from rlcore.display.reports import describe
 from rlcore.display.text import count
 from rlcore.errors import InputError
 from rlcore.experiments import plots
-from rlcore.experiments.curves import Curves, picture
+from rlcore.experiments.curves import picture
 from rlcore.experiments.training import TrainingPlan
 from rlcore.support.saving import check_destination
 from rlcore.tables.stored import keys_to_save, save_table
@@ -51,10 +51,10 @@ def command(
     experiment.need_a_plot(plot, title=title, smooth=smooth)
     variants, length = experiment.variants(options, decay), experiment.lengths(options, steps)
     cells = [(v, n, a) for v in variants for n in options.ns_for(v.recipe) for a in options.alphas]
-    seed, each = options.recipe.seed, {**length, "actions": actions, "repeats": len(cells)}
+    seed, amount = options.recipe.seed, settings.amount(runs)
+    fields = {**length, "seed": seed, "actions": actions, "repeats": len(cells)}
     plans = [  # all that can be refused is, before any is run
-        TrainingPlan.of(v.recipe, n, a, settings.amount(runs), each, v.settings, v.decay, seed)
-        for v, n, a in cells
+        TrainingPlan.of(v.recipe, n, a, amount, v.settings, v.decay, **fields) for v, n, a in cells
     ]
     learners = [plan.job.learner for plan in plans]
     if save:
@@ -71,16 +71,15 @@ def command(
         decays = "".join(f"; decay {pair}" for pair in decay)
         out.write(describe("Training", learners, out.page))
         out.write(out.page.wrap(f"n = {ns}; α = {alphas}{decays}; {size}; seed {seed}."))
-    results: list[Curves] = []
     told: set[str] = set()
-    for i, plan in enumerate(plans):
-        with experiment.crew("Training", i, len(plans), told) as crew:
-            results.append(plan.run(crew))
-        write(cells[i][0], results[-1])
+    with experiment.crews("Training", len(plans), told) as crews:
+        results = [plan.run(crew) for plan, crew in zip(plans, crews, strict=True)]
+    for (variant, _, _), result in zip(cells, results, strict=True):
+        write(variant, result)
     if save:
         save_table(results[0].learner.values, results[0].learner.env, save)
     if format == "text":
-        with experiment.crew("Scoring", 0, 1, told) as crew, crew.solving(plans[0].job):
+        with experiment.crews("Scoring", 1, told) as (crew,), crew.solving(plans[0].job):
             report = picture(results)
         out.write([report])
     if plot:

@@ -23,7 +23,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
         def report(done: int, total: int) -> None:
             nonlocal show
-            if show is None and (done < total or not total) and time.monotonic() - started > PATIENCE:
+            if (
+                show is None
+                and (done < total or not total)
+                and time.monotonic() - started > PATIENCE
+            ):
                 show = stack.enter_context(_bar(label)) if sys.stderr.isatty() else _lines(label)
             if show:
                 show(done, total)
@@ -36,10 +40,19 @@ def _bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich import progress  # slow to import, and most runs are over too soon to need it
 
     shown = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-    times = progress.TaskProgressColumn(), progress.TimeElapsedColumn(), progress.TimeRemainingColumn()
+    times = (
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+    )
     # No refreshing thread: worker processes may be forked while the bar is up.
     bar = progress.Progress(
-        *shown, *times, console=console(sys.stderr), transient=True, auto_refresh=False, redirect_stdout=False
+        *shown,
+        *times,
+        console=console(sys.stderr),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
     )
     task, drawn = bar.add_task(printable(label), total=None), 0.0
 

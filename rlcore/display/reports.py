@@ -45,9 +45,7 @@ def with_error(mean: float, stderr: float, decimals: int = 3) -> str:
 
 def columns(table: Sequence[Sequence[Piece]], page: Page) -> Iterator[Line]:
     """Columns, each a heading and its cells. Those that do not fit follow, beside the first."""
-    labels, *rest = (
-        [page.spell(bold(head)), *map(page.spell, cells)] for head, *cells in table
-    )
+    labels, *rest = ([page.spell(bold(head)), *map(page.spell, cells)] for head, *cells in table)
     bands = [[labels]]
     for column in rest:
         needed = sum(GAP + max(cell.width for cell in one) for one in [*bands[-1], column])

@@ -48,7 +48,8 @@ class CurvesPicture:
     def lines(self, page: Page) -> Iterator[Piece]:
         spans = [f"{s[0]}-{s[-1]}" if len(s) > 1 else str(s[0]) for s in self.spans]
         for measure, settings in self.tables.items():
-            yield from ["", rule(measure + ", mean ± standard error" * (self.runs > 1), page)]
+            yield ""
+            yield rule(measure + ", mean ± standard error" * (self.runs > 1), page)
             table = [[self.unit, *spans, "all"]]
             table += [[name, *_cells(*curve)] for name, curve in settings.items()]
             if counted := measure == "Episodes finished":
@@ -56,9 +57,11 @@ class CurvesPicture:
             yield from columns([c[:-1] if counted or len(spans) == 1 else c for c in table], page)
         if self.returns:
             means = dict.fromkeys(_cells(*curve)[0] for curve in self.returns)
-            yield from ["", *page.wrap(f"Return per episode: {', '.join(means)}.")]
+            yield ""
+            yield from page.wrap(f"Return per episode: {', '.join(means)}.")
         for reason in dict.fromkeys(filter(None, (one.why_no_errors for one in self.learned))):
-            yield from ["", *page.wrap(f"No RMS error. {reason}")]
+            yield ""
+            yield from page.wrap(f"No RMS error. {reason}")
         if scored := [one for one in self.learned if one.greedy]:
             yield from self._greedy(scored, page)
         for one in self.learned:
@@ -74,7 +77,9 @@ class CurvesPicture:
         known = any(one.optimum is not None for one in scored)
         wanted = True, True, known, any(one.endless for one in scored)
         table = [c for c, shown in zip(zip(*rows, strict=True), wanted, strict=True) if shown]
-        yield from ["", rule("The greedy policy at the end", page), *columns(table, page)]
+        yield ""
+        yield rule("The greedy policy at the end", page)
+        yield from columns(table, page)
         how = "Exact, with no time limit" if scored[0].exact else "Estimated by playing episodes"
         discounted = ", and discounted" * (scored[0].learner.gamma < 1)
         yield from page.wrap(f"{how}{discounted}. Ties are broken at random.")
@@ -86,12 +91,14 @@ class CurvesPicture:
         what, rows = str(values.holds), 16
         if on_a_grid := isinstance(env, GridWorld):
             what, rows = "V" if what == "V" else "max Q and greedy action", 40
-        yield from ["", rule(f"Final {what}{' of run 0' * (self.runs > 1)}: {one.name}", page)]
+        yield ""
+        yield rule(f"Final {what}{' of run 0' * (self.runs > 1)}: {one.name}", page)
         lines = TablePicture(env=env, values=values, truth=one.truth).lines(page, rows)
         yield from lines or page.wrap("Neither the world lists its states, nor the table its keys.")
         later = self.learned[[x is one for x in self.learned].index(True) + 1 :]
         if on_a_grid and one.truth and all(one.truth != other.truth for other in later):
-            yield from ["", rule(f"True {what}", page)]  # a grid has no room for them beside it
+            yield ""
+            yield rule(f"True {what}", page)  # a grid has no room for them beside it
             yield from TablePicture(env=env, values=one.truth, holds=values.holds).lines(page, rows)
 
 

@@ -51,7 +51,8 @@ class DialPicture:
         ending = "the end" if whole.terminated else "the time limit"
         where = f"t = {whole.tau} of episode {self.episode}"
         steps = count(len(whole.rewards), "step")
-        yield from ["", rule(f"One visit: {where}, {steps} from {ending}", page)]
+        yield ""
+        yield rule(f"One visit: {where}, {steps} from {ending}", page)
         reached, worth = ["reaches"], ["table there"]
         for window in self.windows:
             state = window.states[-1]
@@ -68,7 +69,8 @@ class DialPicture:
 
     def _all_visits(self, page: Page) -> Iterator[Piece]:
         visits = f"{count(len(self.targets), 'first visit')} in {count(self.episodes, 'episode')}"
-        yield from ["", rule(f"Bias and variance: {visits}", page)]
+        yield ""
+        yield rule(f"Bias and variance: {visits}", page)
         errors = ("least: " * bool(mse == self.mse.min()) + figure(mse) for mse in self.mse)
         table = [
             self._ns,
@@ -77,7 +79,8 @@ class DialPicture:
             ["variance", *map(figure, self.variance)],
             ["bias² + variance", *errors],
         ]
-        yield from [*columns(table, page), ""]
+        yield from columns(table, page)
+        yield ""
         yield from page.wrap(
             "This is the error of one target, read from a frozen table. It is not the speed of "
             "learning: for that, use rlcore sweep. ± gives a standard error."

@@ -40,7 +40,8 @@ class SweepPicture:
     def lines(self, page: Page) -> Iterator[Piece]:
         yield from self._best(page)
         if len(self.alphas) > 1 and any(np.isfinite(row.mean).any() for row in self.rows):
-            yield from ["", *self._map(page)]
+            yield ""
+            yield from self._map(page)
         if most := max(row.never_ends.max() for row in self.rows):
             yield ""
             yield from page.wrap(
@@ -68,7 +69,7 @@ class SweepPicture:
             cells = [f"{self.alphas[j]:g}", self._figure(row.mean[j]), self._figure(row.stderr[j])]
             if np.isnan(row.mean[j]):
                 cells[:2] = "-", "never ends" if row.never_ends.any() else "diverged"
-            cells = [row.setting, str(row.n), *cells, "<- best" * won]
+            cells = [row.setting, str(row.n), *cells, "<- best" if won else ""]
             table.append(list(map(bold, cells)) if won else cells)
         shown = list(zip(*table, strict=True))
         return columns(shown if any(row.setting for row in self.rows) else shown[1:], page)
@@ -110,7 +111,8 @@ class SweepPicture:
             for (mark, ink), limit in zip(shades, limits, strict=True)
         ]
         opening = "  Up to:" if self._sign == 1 else "  Down to:"
-        yield from ["", *page.flow([opening, *key], "  ", indent=len(opening) + 2)]
+        yield ""
+        yield from page.flow([opening, *key], "  ", indent=len(opening) + 2)
         if (np.isnan(losses) & ~endless).any():
             yield "  x: the values diverged in at least one run."
         if (np.isnan(losses) & endless).any():

@@ -265,7 +265,7 @@ def _windows(learner: NStepLearner, steps: Sequence[Window], n: float) -> Iterat
         pending.add_outcome(Outcome(step.states[1], step.rewards[0], terminated=step.terminated))
         if not step.terminated:
             pending.add_action(step.actions[1], step.behavior_probs[1])
-        while len(pending) == n or (step is steps[-1] and pending):
+        while pending.waiting == n or (step is steps[-1] and pending.waiting):
             yield pending.pop_window()
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 import threading
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -72,21 +71,17 @@ class Crew:
             done.set()
             clock.join()  # before any worker is forked
 
-    def accelerated(
-        self, job: Job, runs: int, keep: Callable[[Played], Kept]
-    ) -> tuple[list[Kept], Crew]:
-        """What `keep` makes of each batch of runs; or nothing, and the crew for the plain loop."""
+    def accelerated(self, job: Job, runs: int, keep: Callable[[Played], Kept]) -> list[Kept]:
+        """What `keep` makes of each batch of runs; or nothing, if they are left to the loop."""
+        if job.outside.names_a_part or (job.greedy and not greedy.is_exact(job.learner)):
+            return []
         try:
-            if job.outside.names_a_part:
-                raise fast.NoShortcut("a part reaches another through a global or a closure")
-            if job.greedy and not greedy.is_exact(job.learner):
-                raise fast.NoShortcut("")
             batches = fast.play(
                 job, range(runs), executor=self.executor, progress=self.progress, note=self.note
             )
-            return [keep(self._scored(job, batch)) for batch in batches], self
-        except fast.NoShortcut as reason:
-            return [], self._explaining(str(reason), job.repeats)
+            return [keep(self._scored(job, batch)) for batch in batches]
+        except fast.NoShortcut:
+            return []
         finally:
             job.outside.restore()
 
@@ -94,24 +89,10 @@ class Crew:
         if not job.greedy or batch.tables is None:
             return batch
         tables = list(batch.tables.reshape(-1, len(job.keys)))
-        scores = spread(partial(_scorer, job), tables, executor=self.executor, portable=job.portable)
+        scores = spread(
+            partial(_scorer, job), tables, executor=self.executor, portable=job.portable
+        )
         return attrs.evolve(batch, greedy=np.reshape(list(scores), (*batch.diverged.shape, 2)))
-
-    def _explaining(self, reason: str, repeats: int) -> Crew:
-        """A crew that gives the reason once it has done enough to tell how long all will take."""
-        started, waiting = time.perf_counter(), bool(reason and self.note)
-
-        def progress(done: int, total: int) -> None:
-            nonlocal waiting
-            spent = time.perf_counter() - started
-            if waiting and self.note and done and (spent > 0.5 or done == total):
-                waiting, minutes = False, round(spent * total / done * repeats / 60)
-                wait = f" (about {minutes:,} minutes)" if minutes > 1 else ""
-                self.note(f"Using the plain loop, which is slower{wait}: {reason}.")
-            if self.progress:
-                self.progress(done, total)
-
-        return attrs.evolve(self, progress=progress)
 
 
 def _scorer(job: Job) -> Callable[[Floats], greedy.Score]:

@@ -109,8 +109,8 @@ def _draw_sweeps(axes: Axes, sweeps: Sequence[Sweep]) -> None:
         axes.set_xticks(range(len(ns)), map(value_text, ns))
         axes.set_xlabel(f"n, at α = {first.alpha[0]:g}")
     else:
-        scores = np.transpose([(sweep.mean[0, 0], sweep.stderr[0, 0]) for sweep in sweeps])
-        band(axes, range(len(sweeps)), *scores, index=0)
+        means, stderrs = np.transpose([(sweep.mean[0, 0], sweep.stderr[0, 0]) for sweep in sweeps])
+        band(axes, range(len(sweeps)), means, stderrs, 0)
         names = list(map(printable, captions(many, ["method"])))
         slanted: Any = {"rotation": 25, "ha": "right"} if len("".join(names)) > 70 else {}
         axes.set_xticks(range(len(sweeps)), names, **slanted)
@@ -162,7 +162,11 @@ def plot_curves(
     with slide(path, title or usual, note) as figure:
         if isinstance(env, GridWorld) and one_world and len(results) <= MOST_GRIDS:
             beside = len(results) == 1  # one grid goes beside the curves, and several under them
-            halves = figure.add_gridspec(1, 2) if beside else figure.add_gridspec(2, 1, height_ratios=[3, 2])
+            halves = (
+                figure.add_gridspec(1, 2)
+                if beside
+                else figure.add_gridspec(2, 1, height_ratios=[3, 2])
+            )
             curves, grids = (figure.add_subfigure(halves[i], facecolor="none") for i in (0, 1))
             _draw_curves(curves, results, names, smooth, across=1 if beside else 3)
             _draw_grids(grids, env, results, names, with_path=False)
@@ -211,7 +215,12 @@ def _draw_curves(
 def _fit_scale(axes: Axes) -> None:
     """The first episodes can be a hundred times longer than the rest. Then use a log scale."""
     y = np.concatenate([line.get_ydata() for line in axes.lines])
-    if len(y) and (y.min() > 0 or y.max() < 0) and abs(y).min() >= 1 and abs(y).max() > 10 * abs(y).min():
+    if (
+        len(y)
+        and (y.min() > 0 or y.max() < 0)
+        and abs(y).min() >= 1
+        and abs(y).max() > 10 * abs(y).min()
+    ):
         axes.set_yscale("symlog", linthresh=0.5)
         ticks = [np.sign(y[0]) * m * 10**k for k in range(12) for m in (1, 3)]
         axes.set_yticks(ticks, [f"{tick:,.0f}".replace("-", "−") for tick in ticks])

@@ -153,7 +153,8 @@ class Job:
         return job
 
     def check(self) -> None:
-        """Refuse, before any run, an n or an α that the table would refuse during one."""
+        """Refuse, before any run, what one of them would refuse."""
+        validation.whole("seed", self.seed, least=0)
         attrs.evolve(self.learner, alpha=max(self.alphas))
         if isinstance(self.learner.values, EligibilityTraces):
             steps = 1 if max(self.ns) == 1 else 2

@@ -59,7 +59,9 @@ def slide(
         if path is not None:
             kind = Path(path).suffix.lower()[1:]
             with saving(Path(path).expanduser()) as file:
-                figure.savefig(file, format=kind, metadata={"Date": None} if kind == "svg" else None)
+                figure.savefig(
+                    file, format=kind, metadata={"Date": None} if kind == "svg" else None
+                )
 
 
 def panels(figure: Figure | SubFigure, count: int, across: int, sharey: bool = False) -> list[Axes]:

@@ -134,8 +134,17 @@ def sweep(
     >>> sweep(n=[1, 4], alpha=[0.2, 0.4], runs=5).mean.shape
     (2, 2)
     """
-    lengths = run_length(episodes, steps, usual=10)
-    plan = SweepPlan.of(learner, n, alpha, runs, lengths, settings, decay, seed, metric)
+    plan = SweepPlan.of(
+        learner,
+        n,
+        alpha,
+        runs,
+        settings,
+        decay,
+        metric,
+        seed=seed,
+        **run_length(episodes, steps, 10),
+    )
     return plan.run(Crew(executor, progress, note))
 
 
@@ -156,18 +165,17 @@ class SweepPlan:
         n: Iterable[float] | float,
         alpha: Iterable[float] | float,
         runs: int,
-        lengths: Mapping[str, Any],
         settings: Mapping[str, Any] | None,
         decay: Decay | None,
-        seed: int,
         metric: str | None,
+        **fields: Any,
     ) -> SweepPlan:
+        """The arguments are `sweep`'s, and then other `fields` of the job."""
         job = Job(
             setup=with_settings(learner, settings),
             ns=_listed("n", n, validation.lookahead),
             alphas=_listed("alpha", alpha, validation.step_size),
-            seed=validation.whole("seed", seed, least=0),
-            **lengths,
+            **fields,
         )
         runs = validation.whole("runs", runs, most=MOST_SCORES // (len(job.ns) * len(job.alphas)))
         job.check()
@@ -182,7 +190,7 @@ class SweepPlan:
         job, shape = self.job, (self.runs, len(self.job.ns), len(self.job.alphas))
         with crew.solving(job):
             _ = job.truth
-        kept, crew = crew.accelerated(job, self.runs, partial(_scores, job))
+        kept = crew.accelerated(job, self.runs, partial(_scores, job))
         if kept:
             scores = np.concatenate(kept)
         else:

@@ -58,8 +58,8 @@ def train(
     >>> train(n=2, runs=3, episodes=5).errors.shape
     (3, 5)
     """
-    lengths = {**run_length(episodes, steps, usual=100), "actions": actions}
-    plan = TrainingPlan.of(learner, n, alpha, runs, lengths, settings, decay, seed)
+    fields = {**run_length(episodes, steps, usual=100), "seed": seed, "actions": actions}
+    plan = TrainingPlan.of(learner, n, alpha, runs, settings, decay, **fields)
     return plan.run(Crew(executor, progress, note))
 
 
@@ -79,15 +79,16 @@ class TrainingPlan:
         n: float | None,
         alpha: float | None,
         runs: int,
-        lengths: Mapping[str, Any],
         settings: Mapping[str, Any] | None,
         decay: Decay | None,
-        seed: int,
+        **fields: Any,
     ) -> TrainingPlan:
-        seed = validation.whole("seed", seed, least=0)
-        job = Job(setup=with_settings(learner, settings), ns=(), alphas=(), seed=seed, **lengths)
+        """The arguments are `train`'s, and then other `fields` of the job."""
+        job = Job(setup=with_settings(learner, settings), ns=(), alphas=(), **fields)
         model = job.learner
-        runs = validation.whole("runs", runs, most=MOST_EPISODES // (1 if job.steps else job.episodes))
+        runs = validation.whole(
+            "runs", runs, most=MOST_EPISODES // (1 if job.steps else job.episodes)
+        )
         job = job.but(
             ns=(model.n if n is None else validation.lookahead(n),),
             alphas=(model.alpha if alpha is None else validation.step_size(alpha),),
@@ -102,7 +103,7 @@ class TrainingPlan:
         path: list[State] = []
         batches: list[Played] = []
         if job.actions is None:
-            batches, crew = crew.accelerated(job.but(tables=True), self.runs, _Keeper(job))
+            batches = crew.accelerated(job.but(tables=True), self.runs, _Keeper(job))
         if batches:
             first = _revived(job, batches, path)
         else:

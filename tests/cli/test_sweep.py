@@ -56,6 +56,7 @@ def test_json_has_a_line_for_each_estimator_and_none_of_the_users_prints(run):
             "alpha": [0.1, 0.5],
             "mean": expected.mean.tolist(),
             "stderr": expected.stderr.tolist(),
+            "settings": {},
         }
         for name in ("td", "mine.py")
     ]

@@ -36,7 +36,7 @@ def test_figure_7_4_is_one_command():
 def test_many_settings_are_folded_to_fit_the_page():
     output = run("train --estimator td,lambda -n 1,2,4 --runs 2 --episodes 2 --set size=5")
     assert max(map(len, output.splitlines())) <= 80
-    assert output.count("LambdaReturn(lam=0.5), n = 4") == 2
+    assert output.count("λ-return, n = 4") == 2
 
 
 def test_a_grids_true_values_follow_the_learned_ones():

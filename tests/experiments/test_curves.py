@@ -2,13 +2,14 @@ import math
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import attrs
 import numpy as np
 import pytest
 
 import rlcore
 from rlcore import Diverged, InputError, NStepLearner
 from rlcore.experiments import train
-from rlcore.experiments.curves import in_blocks, legends, measures
+from rlcore.experiments.curves import RETURN, blocks, legends, measures
 from rlcore.loading import Recipe
 
 PATH = "RRURUURRRDDRDDLLU"
@@ -94,7 +95,7 @@ def test_overflow_stops_the_experiment_and_names_the_run_and_the_update():
 
     learner = Recipe()()
     learner.estimator = Wild()
-    with pytest.raises(Diverged, match=r"Run 0 at n = 4: .* update of V\(\d+\)"):
+    with pytest.raises(Diverged, match=r"Run 0 at n = 4, alpha = 0.1: .* update of V\(\d+\)"):
         train(learner)
 
 
@@ -111,8 +112,9 @@ def test_a_bad_setting_is_named(bad):
 
 
 def test_a_blocks_standard_error_is_that_of_the_runs_means():
-    blocks, mean, stderr = in_blocks(np.array([[0.0, 2, 5], [2, 4, 5]]), most=2)
-    assert blocks == [range(0, 2), range(2, 3)]
+    result = attrs.evolve(train(runs=2, episodes=3), returns=np.array([[0.0, 2, 5], [2, 4, 5]]))
+    spans, mean, stderr = result.series(RETURN, blocks(3, most=2))
+    assert spans == [range(0, 2), range(2, 3)]
     assert (list(mean), list(stderr)) == ([2, 5], pytest.approx([1, 0]))
 
 
@@ -122,10 +124,10 @@ def test_a_legend_says_what_differs_and_never_repeats_itself():
 
     assert named({"n": 1}, {"n": math.inf}) == ["n = 1", "n = ∞"]
     assert named({}, {"estimator": "sarsa", "alpha": 1}) == [
-        "NStepTD, α = 0.1",
-        "NStepSarsa, α = 1",
+        "TD, α = 0.1",
+        "SARSA, α = 1",
     ]
-    assert named({}, {"gamma": 0.5}) == ["NStepTD, n = 4 (#1)", "NStepTD, n = 4 (#2)"]
+    assert named({}, {"gamma": 0.5}) == ["TD, n = 4 (#1)", "TD, n = 4 (#2)"]
 
 
 def test_a_new_process_can_train_in_a_world_whose_states_are_the_users_own_class(tmp_path):

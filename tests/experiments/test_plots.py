@@ -62,7 +62,7 @@ def test_figure_7_4_has_the_path_one_arrow_and_ten(tmp_path):
 def test_control_on_a_grid_shows_return_steps_and_the_table(tmp_path):
     result = train(Recipe(env="windy", estimator="sarsa", alpha=0.5), runs=1, episodes=120)
     titles = by_title(plots.plot_curves([result], tmp_path / "a.pdf"))
-    assert {"Return per episode (log scale)", "NStepSarsa, n = 4"} <= set(titles)
+    assert {"Return per episode (log scale)", "SARSA, n = 4"} <= set(titles)
 
 
 def test_the_dials_bars_are_bias_squared_and_variance(tmp_path):
