@@ -124,7 +124,7 @@ def size(length: Mapping[str, int]) -> str:
 
 @contextlib.contextmanager
 def crews(doing: str, amount: int, told: set[str]) -> Iterator[list[Crew]]:
-    """One for each of so many jobs. They share a progress bar, and repeat no note that was `told`."""
+    """One for each of so many jobs. They share a progress bar, and repeat nothing `told`."""
 
     def note(line: str) -> None:
         if (gist := line.rpartition(":")[2]) not in told:

@@ -1,15 +1,13 @@
 """The heading, the numbers and the tables that `sweep`, `train` and `dial` print."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from rlcore.display.lines import Line, Page, Piece, grid
+from rlcore.display.lines import Line, Page, Piece, banded
 from rlcore.display.text import number
 from rlcore.display.theme import bold
 from rlcore.learner import NStepLearner
 from rlcore.loading import part_name
-
-GAP = 2
 
 
 def describe(verb: str, learners: Sequence[NStepLearner], page: Page) -> list[Line]:
@@ -43,16 +41,7 @@ def with_error(mean: float, stderr: float, decimals: int = 3) -> str:
     return figure(mean, decimals) + ("" if math.isnan(stderr) else f" ± {figure(stderr, decimals)}")
 
 
-def columns(table: Sequence[Sequence[Piece]], page: Page) -> Iterator[Line]:
+def columns(table: Sequence[Sequence[Piece]], page: Page) -> list[Line]:
     """Columns, each a heading and its cells. Those that do not fit follow, beside the first."""
-    labels, *rest = ([page.spell(bold(head)), *map(page.spell, cells)] for head, *cells in table)
-    bands = [[labels]]
-    for column in rest:
-        needed = sum(GAP + max(cell.width for cell in one) for one in [*bands[-1], column])
-        if len(bands[-1]) > 1 and needed > page.columns:
-            bands.append([labels])
-        bands[-1].append(column)
-    for i, band in enumerate(bands):
-        yield from [Line()] * bool(i)
-        rows = grid(zip(*band, strict=True), ">", GAP)
-        yield from (" " * GAP + line for line in page.narrowed(GAP).lines(rows))
+    rows = zip(*([bold(head), *cells] for head, *cells in table), strict=True)
+    return [line and "  " + line for line in page.narrowed(2).lines(banded(rows))]

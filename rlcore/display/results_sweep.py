@@ -58,7 +58,7 @@ class SweepPicture:
         decimals = 6 if self.metric == "rms" else 3
         return "-" if np.isnan(x) else f"{x:.3e}" if abs(x) >= 1e6 else f"{x:.{decimals}f}"
 
-    def _best(self, page: Page) -> Iterator[Line]:
+    def _best(self, page: Page) -> list[Line]:
         losses = [np.nan_to_num(self._sign * row.mean, nan=np.inf) for row in self.rows]
         least = min(loss.min() for loss in losses)
         table: list[Sequence[Piece]] = [

@@ -13,10 +13,9 @@ import attrs
 import numpy as np
 
 from rlcore.experiments import fast, greedy
-from rlcore.experiments.runs import Floats, Job, Played, alone
+from rlcore.experiments.runs import Floats, Job, Played, is_control
 from rlcore.experiments.schedules import owners
 from rlcore.support import validation
-from rlcore.support.isolation import follows
 from rlcore.support.pool import Progress, spread
 
 if TYPE_CHECKING:
@@ -33,14 +32,11 @@ LARGE = 20_000  # states, whose exact values take long enough to be worth a word
 def why_no_truth(job: Job) -> str:
     """Why the table has no fixed values to be measured against; or "" if it may have."""
     learner = job.learner
-    if follows(learner.pi, learner.values):
-        return "The policy follows the table, so it has no fixed values to compare with."
+    if is_control(learner):
+        return "The policy learned about follows the table, so it has no fixed values to aim at."
     for name in job.schedules:
         if any(owner in (learner.pi, learner.env) for owner in owners(learner, name)):
             return f"The policy's values change with {name}, so there are none to compare with."
-    with alone(learner, job.outside, 0, 0) as twin:
-        if greedy.takes_the_max(twin):
-            return "Q-learning learns a greedy policy's values, and not those of the one followed."
     return ""
 
 

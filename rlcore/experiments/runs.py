@@ -23,7 +23,7 @@ from rlcore.loading import Recipe
 from rlcore.support import loop_errors, validation
 from rlcore.support.copies import copy_learner, parts_of
 from rlcore.support.copies import refers_to as refers_to
-from rlcore.support.isolation import Outside, check_copyable, check_trained
+from rlcore.support.isolation import Outside, check_copyable, check_trained, follows
 from rlcore.support.scripted import scripted
 from rlcore.tables import trace_errors
 from rlcore.tables.lookup import listed_keys
@@ -67,6 +67,14 @@ def alone(
     twin = fresh(learner, run, seed, copies, **settings)
     with (outside or Outside(parts_of(learner).values())).lent(copies, twin.seed):
         yield twin
+
+
+def is_control(learner: NStepLearner) -> bool:
+    """Whether it seeks the best policy, so that π's values are not what its table should hold."""
+    if follows(learner.pi, learner.values):
+        return True
+    with alone(learner, None, 0, 0) as twin:
+        return greedy.takes_the_max(twin)
 
 
 @attrs.frozen

@@ -142,6 +142,9 @@ def _pool(prepare: Prepare[Any, Any], start_method: str | None) -> Iterator[Exec
         except BaseException as error:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
+            # One may have been halfway through sending a result, and the pool would wait for the
+            # rest for as long as anyone could write it. It has no public way to say that none can.
+            pool._result_queue._writer.close()  # type: ignore[attr-defined]
             if isinstance(error, BrokenExecutor):
                 raise WorkerKilled("A worker process was killed. Run the command again.") from None
             raise

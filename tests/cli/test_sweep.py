@@ -146,8 +146,12 @@ def test_spawned_workers_load_a_users_file_and_give_the_same_numbers(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups to signal")
 def test_ctrl_c_ends_a_long_sweep_quietly():
     command = [sys.executable, "-m", "rlcore", "sweep", "--env", "cliff", "--estimator", "sarsa"]
+    command += ["--runs", "10000"]
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, start_new_session=True, **streams) as child:
-        assert child.stderr.readline().startswith("Sweeping")
+        assert any(line.startswith("Sweeping") for line in child.stderr)
         os.killpg(child.pid, signal.SIGINT)
-        assert child.communicate(timeout=30)[1].strip() == "Aborted!"
+        try:
+            assert child.communicate(timeout=30)[1].strip() == "Aborted!"
+        finally:
+            child.kill()

@@ -67,7 +67,7 @@ def test_the_dial_takes_a_cell_and_an_action(state):
     "command, message",
     [
         ("train --plot curves.jpg", "must end in .png"),
-        ("dial --plot nowhere/dial.png", "no folder nowhere"),
+        ("dial --plot nowhere/dial.png", "a folder that exists"),
         ("train --runs 0", "runs must be"),
         ("train --set sizes=5", "Did you mean 'size'"),
         ("train --env missing.txt", "Cannot read the map missing.txt"),

@@ -75,8 +75,8 @@ def test_a_path_that_cannot_be_used_is_refused(tmp_path, monkeypatch):
     (tmp_path / "folder.png").mkdir()
     for name, message in [
         ("a.jpg", "must end in"),
-        ("no/a.png", "no folder"),
-        ("folder.png", "is a"),
+        ("no/a.png", "a folder that exists"),
+        ("folder.png", "Cannot write"),
     ]:
         with pytest.raises(InputError, match=message):
             check_path(tmp_path / name)
