@@ -74,15 +74,6 @@ class Examination:
         """Whether the check at that place was right on its samples, and then on new cases."""
         return all(self.new_cases.get(place, [False]))
 
-    def behaviour(self) -> float:
-        """The fingerprint of all the trials, to compare with those of the known mistakes."""
-        return fingerprint(
-            [
-                t.sample.expected if t.right else t.check.telling(t.actual, t.sample.expected)
-                for t in self.trials
-            ]
-        )
-
     def try_listed(self) -> None:
         """Run the visible checks' samples. Raises Stopped if the answer cannot be examined."""
         session = self._start()

@@ -68,6 +68,13 @@ def test_a_solution_may_import_another_exercise_which_the_student_then_supplies(
         )
 
 
+def test_an_error_in_a_helper_is_placed_there_and_the_answer_counts_as_started(course, runner):
+    exercise = course(SOLUTION, CHECKS, GIVEN).exercise("a")
+    beside = {"b.py": b"def g(x):\n    raise NotImplementedError"}
+    result = grade(exercise, b"import b\nf = lambda x: b.g(x)", runner, beside=beside)
+    assert result.status == "failed" and "In b.py, line 2: NotImplementedError" in result.feedback
+
+
 def test_whatever_plays_no_part_is_named(course):
     strays = ["ASSIGNMENT.md", "checks/data.csv", "notes/a.txt", "private/key.md", "_util.py"]
     files = dict.fromkeys([*strays, "__pycache__/a.pyc", "given/.DS_Store"], "")

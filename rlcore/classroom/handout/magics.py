@@ -38,7 +38,7 @@ def write_answer(
     path, new = Path(line.strip()), digest(cell.encode())
     if (starter := starters.get(line.strip())) is None:
         return usual(line, cell)
-    if path.exists() and digest(path.read_bytes()) not in (starter, new):
+    if path.exists() and (old := path.read_bytes()) != cell.encode() and digest(old) != starter:
         if new == starter:
             print(f"Kept {path}, which has work in it, while this cell has none. To hand that work")
             print("in with this notebook, paste it here. To start afresh, delete the file.")
@@ -50,7 +50,7 @@ def write_answer(
             kept = path.rename(next(name for name in names if not name.exists()))
             print(f"{path} held other work, which is now in {kept}.")
     elif path.exists():
-        path.unlink()
+        path.unlink()  # it holds nothing that the cell or the starter does not
     save(path, cell)
     print(f"Saved {path}")
     return None

@@ -11,7 +11,6 @@ import os
 import pickle
 import sys
 import time
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -72,7 +71,7 @@ class Child:
             raise
         except Exception as error:
             lines = self._guards.lines(error)
-            text = "".join(traceback.format_exception_only(error)).strip()
+            text = self._guards.describe(error)
             if not lines and isinstance(error, AssertionError | NotPlain) and str(error):
                 text = str(error)  # the check's own words
             self._guards.send(raised=text[:1000], lines=lines)

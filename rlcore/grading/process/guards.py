@@ -94,7 +94,20 @@ class Guards:
             self.stop("exit", "sys.exit()", lines)
         if isinstance(error, SyntaxError) and error.filename == self.filename:
             self.stop("syntax", error.msg, [error.lineno or 1])
-        self.stop("error", "".join(traceback.format_exception_only(error)).strip(), lines)
+        self.stop("error", self.describe(error), lines)
+
+    def describe(self, error: BaseException) -> str:
+        """The error's last line, and where it arose if that is in a module beside the answer."""
+        text = "".join(traceback.format_exception_only(error)).strip()
+        frames = [
+            (x.f_code.co_filename, line) for x, line in traceback.walk_tb(error.__traceback__)
+        ]
+        for path, line in reversed(frames):
+            if path == self.filename:
+                break
+            if path.startswith(self._scratch):
+                return f"In {path.removeprefix(self._scratch)}, line {line}: {text}"
+        return text
 
     def lines(self, error: BaseException | None = None) -> list[int]:
         """The student's lines that `error` came through, or that are running now."""
@@ -109,6 +122,7 @@ class Guards:
     def set_limits(self) -> None:
         """The part that must be done before the process is confined."""
         self._reserve = bytes(8 * 2**20)
+        self._scratch = os.getcwd() + os.sep
         if sys.platform != "win32":
             limits = {resource.RLIMIT_DATA: MOST_MEMORY_BYTES, resource.RLIMIT_CORE: 0}
             for kind, limit in {**limits, resource.RLIMIT_FSIZE: 64 * 2**20}.items():
