@@ -157,3 +157,16 @@ def test_a_helper_may_itself_have_been_exported(work):
 def test_an_answer_inside_a_text_cell_of_colabs_export_is_no_final_zero(work, text):
     found = work({"a.py": colab(OTHER, f'"""## `ex1`\n\n{text}"""')}).answers["ex1"]
     assert found.loose if isinstance(found, Answer) else found.review
+
+
+@pytest.mark.parametrize(
+    ("files", "doubtful"),
+    [
+        ({"old/Ex1 (1).py": WORK, "ex1.py": STARTER}, False),
+        ({"a.ipynb": notebook(("markdown", SAVE + WORK))}, False),
+        ({"ex1.py": WORK, "ex1 (1).py": WORK + "# again"}, True),
+    ],
+)
+def test_an_answer_imports_another_wherever_that_was_found(work, files, doubtful):
+    found = work({"ex2.py": "from ex1 import td", **files}).answers["ex2"]
+    assert found.helpers["ex1.py"].startswith(WORK.encode()) and found.doubtful == doubtful

@@ -110,7 +110,8 @@ class _Search:
                 data = file.read(MAX_NOTEBOOK_BYTES)
         if file.name.endswith(".py"):
             self.modules[original_name(file.path)] = data[: MAX_ANSWER_BYTES + 1]
-        if named and not needed:
+        if stem and named and not needed:  # not set this time, but an answer may import it
+            self.found[stem].append((Answer(file.path, data), tag))
             return
         self.files.append(file)
         if _NOTEBOOK.search(file.name) or is_notebook(data):
@@ -172,7 +173,7 @@ class _Search:
         if stem and len(answer.source) > MAX_ANSWER_BYTES:
             limit = f"the limit of {MAX_ANSWER_BYTES // MB} MB"
             raise Unreadable(f"{answer.path} holds an answer that is larger than {limit}")
-        if stem and stem in self.stems:
+        if stem:
             self.found[stem].append((answer, tag))
         for other in self.starters.attempted_in(answer.source, besides=stem):
             if stem:
@@ -184,7 +185,10 @@ class _Search:
             raise Unreadable(_TOO_MANY)
 
     def answers(self) -> dict[str, Answer | Problem]:
-        worked = {stem: self._worked(stem) for stem in self.stems}
+        drafts = {f"{stem}.py": self._worked(stem) for stem in self.starters.starters}
+        worked = {
+            s: [self._with_helpers(a, s, drafts) for a in drafts[f"{s}.py"]] for s in self.stems
+        }
         imported = {s for found in worked.values() for a in found for s in a.helpers.values() if s}
         unknown = [answer.path for answer in self.unknown_code if answer.source not in imported]
         return {stem: self._choose(stem, worked[stem], unknown) for stem in self.stems}
@@ -192,28 +196,34 @@ class _Search:
     def _worked(self, stem: str) -> list[Answer]:
         for found in (self.found[stem], self.in_text[stem]):
             if worked := [x for x in found if self.starters.is_work(stem, x[0].source)]:
-                answers = [self._with_helpers(answer, stem) for answer in _not_superseded(worked)]
-                helpers = [source for answer in answers for source in answer.helpers.values()]
-                return [answer for answer in answers if answer.source not in helpers] or answers
+                return _not_superseded(worked)
         return []
 
-    def _with_helpers(self, answer: Answer, stem: str) -> Answer:
+    def _with_helpers(self, answer: Answer, stem: str, drafts: dict[str, list[Answer]]) -> Answer:
+        """It may import the answers to other exercises too, wherever those were found."""
         folder = answer.path[: answer.path.rfind("/") + 1]
-        beside = {
-            p.removeprefix(folder): x for p, x in self.modules.items() if p.startswith(folder)
-        }
+        beside = {p[len(folder) :]: x for p, x in self.modules.items() if p.startswith(folder)}
+        beside |= {name: found[-1].source for name, found in drafts.items() if found}
         beside.pop(f"{stem}.py", None)
         helpers = supplied.helpers(answer.source, beside, self.starters.given) if beside else {}
         if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > MAX_ANSWER_BYTES:
             helpers = {}  # a whole library: the failed import sends the answer to review
-        return attrs.evolve(answer, helpers=helpers)
+        used = [answer, *(other for name in helpers for other in drafts.get(name, ()))]
+        unsure = any(  # of which file is meant
+            len({content(other.source) for other in drafts[name]}) > 1 or self.rivals[name[:-3]]
+            for name in helpers
+            if name in drafts
+        )
+        doubtful = unsure or any(other.doubtful for other in used)
+        return Answer(answer.path, answer.source, helpers, any(x.loose for x in used), doubtful)
 
     def _choose(self, stem: str, worked: list[Answer], unknown: list[str]) -> Answer | Problem:
+        helpers = [source for answer in worked for source in answer.helpers.values()]
+        worked = [answer for answer in worked if answer.source not in helpers] or worked
         rivals = [
             rival
             for rival in self.rivals[stem]
-            if self.starters.is_work(stem, rival.source)
-            and not any(rival.source in answer.helpers.values() for answer in worked)
+            if self.starters.is_work(stem, rival.source) and rival.source not in helpers
         ]
         if worked:
             distinct = {content(answer.source): answer for answer in worked}
@@ -228,7 +238,7 @@ class _Search:
             cause = "untouched starter" if content(answer.source) else "empty file"
         if places := [*(rival.path for rival in rivals), *self.also_in[stem], *unknown]:
             return Problem(f"{cause}, but may be in {some(places)}", review=True)
-        if not any([*self.found.values(), *self.in_text.values()]):
+        if not any(self.found[s] or self.in_text[s] for s in self.stems):
             instead = f"only {some(f.path for f in self.files)}" if self.files else "no answer"
             return Problem(f"missing: {instead} was handed in", review=True)
         return Problem(cause)

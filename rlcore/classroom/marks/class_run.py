@@ -77,7 +77,7 @@ def grade_class(
         if guarded and exercises:
             make_folder(outputs.folder)
             prove_guards([path, *own])
-        _check_exercises(course, exercises, guarded)
+        _check_exercises(whole, exercises, guarded)
         outputs.write({} if _has_seed(outputs, seed) else {"seed.txt": f"{seed}\n".encode()})
         make_folder(outputs / "results")
 
@@ -168,9 +168,10 @@ def _check_exercises(course: Course, exercises: Sequence[Exercise], guarded: boo
                 "Give --course the folder that has the solutions."
             )
         return
+    solutions = {f"{stem}.py": x.solution.encode() for stem, x in course.sources.items()}
     with scratch_folder() as scratch, new_runner(guarded, scratch) as runner:
         for exercise in exercises:
-            result = grade(exercise, course.sources[exercise.stem].solution.encode(), runner)
+            result = grade(exercise, solutions[f"{exercise.stem}.py"], runner, beside=solutions)
             if result.status != "passed":
                 raise InputError(
                     f"Nothing was graded: the solution {exercise.stem}.py itself fails when it "
