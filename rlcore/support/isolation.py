@@ -62,7 +62,8 @@ def check_trained(
         if values in reach:  # its other tables are for its own use
             continue
         for table in (thing for thing in reach if isinstance(thing, ValueTable)):
-            blank = role != "estimator" and _is_blank(table, learner)
+            held = set(_entries(table, learner))  # of a dict, all that it has been given
+            blank = role != "estimator" and len(held) <= 1 and (held or isinstance(table, dict))
             rival = not meant and table in older and getattr(table, "holds", "") == values.holds
             if not (blank or rival):
                 continue
@@ -80,12 +81,12 @@ def check_trained(
             )
 
 
-def _is_blank(table: ValueTable, learner: NStepLearner) -> bool:
+def _entries(table: ValueTable, learner: NStepLearner) -> list[float]:
     if isinstance(table, dict):
-        return len(set(table.values())) <= 1
-    env, holds = learner.env, v_or_q(table)
+        return list(table.values())
+    env = learner.env
     pairs = ((s, a) for s in env.states() for a in env.actions(s))
-    return len({table[key] for key in (env.states() if holds == "V" else pairs)}) == 1
+    return [table[key] for key in (env.states() if v_or_q(table) == "V" else pairs)]
 
 
 def follows(part: object, table: ValueTable) -> bool:
@@ -100,7 +101,12 @@ def kept_inside(learner: NStepLearner) -> Iterator[None]:
     outside = [pair for key, pair in reach.named.items() if key not in reach.held]
     saved = Saved(outside, reach.places)
     yield
-    if changed := saved.changed():
+    changed = saved.changed()
+    for name, cache in (pair for pair in outside if is_cached(pair[1])):
+        entries = _entries(learner.values, learner)
+        cache.cache_clear()  # type: ignore[attr-defined]
+        changed += [name] * (_entries(learner.values, learner) != entries)
+    if changed:
         raise InputError(
             f"{type(learner.values).__name__} keeps what it learns in {changed[0]}, which all its "
             "copies share, so no run has a final table of its own. Make it in __init__, as in "

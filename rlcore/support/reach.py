@@ -198,8 +198,17 @@ def _is_users(thing: type | FunctionType | ModuleType) -> bool:
     name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
     module = sys.modules.get(name)
     if file := getattr(module, "__file__", None):
-        return is_users_file(file)
+        return is_users_file(file) or _builds_on_rlcore(name)
     return module is None or name == "__main__"  # a notebook's, or made by exec
+
+
+@functools.cache
+def _builds_on_rlcore(name: str) -> bool:
+    """Whether a module is a course's, say, which has been installed as a library is."""
+    names = vars(sys.modules[name])
+    homes = [x.__module__ for x in names.values() if issubclass(type(x), type)]
+    uses = "rlcore" in names or any(home.startswith("rlcore.") for home in homes)
+    return uses and name.partition(".")[0] != "rlcore"
 
 
 @functools.lru_cache(1024)

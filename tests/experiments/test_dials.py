@@ -103,3 +103,32 @@ def test_an_estimator_that_gives_no_number_is_named():
 
     with pytest.raises(ContractError, match="gave None"):
         dial(chain(Silent()), warmup=0)
+
+
+class StoredErrors(rlcore.ReturnEstimator):
+    """The manual's, which adds up one-step errors as they were when their steps were taken."""
+
+    learns = "V"
+
+    def estimate(self, window, values):
+        if window.tau == 0:
+            self.errors = []
+        v = [values[state] for state in window.states]
+        if window.terminated:
+            v[-1] = 0.0
+        for k in range(len(self.errors) - window.tau, len(window.rewards)):
+            self.errors.append(window.rewards[k] + window.gamma * v[k + 1] - v[k])
+        return v[0] + sum(window.gamma**k * d for k, d in enumerate(self.errors[window.tau :]))
+
+
+@pytest.mark.parametrize("warmup", [0, 3])
+def test_on_a_frozen_table_stored_errors_add_up_to_n_step_td(warmup):
+    learner = Recipe(n=1, gamma=0.9, settings={"size": 7, "initial": 0.5})()
+    td = dial(learner, n=[1, 4], warmup=warmup, episodes=30)
+    learner.estimator = StoredErrors()
+    assert dial(learner, n=[1, 4], warmup=warmup, episodes=30).targets == pytest.approx(td.targets)
+
+
+def test_q_learning_is_held_against_the_optimal_value():
+    recipe = Recipe(estimator="q-learning", policy="uniform", gamma=0.5, settings={"size": 3})
+    assert dial(recipe, state=2, action="right", episodes=20).truth == 0.5

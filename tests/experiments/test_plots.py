@@ -1,10 +1,13 @@
+import io
 import math
+from functools import partial
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 from rlcore import InputError
-from rlcore.experiments import Sweep, dial, plots, slides, train
+from rlcore.experiments import Sweep, dial, plots, slides, sweep, train
 from rlcore.experiments.slides import check_path
 from rlcore.loading import Recipe
 
@@ -83,3 +86,40 @@ def test_a_path_that_cannot_be_used_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(slides, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="pip install matplotlib"):
         check_path(tmp_path / "a.png")
+
+
+def test_settings_share_one_pair_of_axes_under_the_title_given():
+    recipe, grid = Recipe(values="traces"), {"n": 1, "alpha": [0.1, 0.2], "runs": 1, "episodes": 1}
+    sweeps = [sweep(recipe, settings={"lam": lam}, **grid) for lam in (0, 0.5)]
+    figure = plots.plot_sweeps(sweeps, title="Mine")
+    (axes,) = figure.axes
+    assert axes.get_legend_handles_labels()[1] == ["λ = 0", "λ = 0.5"]
+    assert figure.texts[0].get_text() == "Mine"
+    assert figure._repr_png_().startswith(b"\x89PNG")  # what a notebook shows
+
+
+def test_smoothing_is_a_moving_average():
+    result = train(runs=2, episodes=5)
+    line = by_title(plots.plot_curves(result, smooth=3))["RMS error"].lines[0]
+    assert line.get_xdata().tolist() == [1, 2, 3]
+    assert line.get_ydata() == pytest.approx(
+        np.convolve(result.errors.mean(0), [1 / 3] * 3, "valid")
+    )
+
+
+def test_a_plot_does_not_replace_a_persons_file(tmp_path):
+    (tmp_path / "photo.png").write_text("mine")
+    with pytest.raises(InputError):
+        plots.plot_curves(train(runs=1, episodes=1), tmp_path / "photo.png")
+    assert (tmp_path / "photo.png").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("experiment", "heading"),
+    [(partial(sweep, runs=1), "best alpha"), (partial(train, runs=1), "RMS error"), (dial, "bias")],
+)
+def test_a_result_draws_itself_for_rich_and_for_a_notebook(experiment, heading):
+    result, console = experiment(episodes=5), Console(record=True, file=io.StringIO())
+    console.print(result)
+    assert heading in console.export_text()
+    assert heading in result._repr_mimebundle_()["text/html"]
