@@ -32,11 +32,15 @@ UPDATES = 5_000
 
 
 class WrongUpdate(RunError):
-    """`mistakes` has the ids of those that were recognised, and `line` is where the write was."""
+    """`line` is where the write was, and `mistakes` has the ids of those that were recognised.
 
-    def __init__(self, message: str, mistakes: Sequence[str] = (), line: int | None = None) -> None:
+    `alternatives` has any other lists of ids that explain the run just as well.
+    """
+
+    def __init__(self, message: str, ids: Sequence[list[str]] = (), line: int | None = None) -> None:
         super().__init__(message)
-        self.mistakes, self.line = list(mistakes), line
+        self.mistakes, *self.alternatives = ids or [[]]
+        self.line = line
 
 
 class audit:  # noqa: N801, for it reads as a function, like contextlib.suppress
@@ -158,7 +162,7 @@ class audit:  # noqa: N801, for it reads as a function, like contextlib.suppress
                 )
             blocks.append(advice)
         line = verdict.line or self._step_line
-        return WrongUpdate("\n\n".join(filter(None, blocks)), ids[0] if ids else [], line)
+        return WrongUpdate("\n\n".join(filter(None, blocks)), ids, line)
 
 
 class _Passing:

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 from types import ModuleType
 from typing import Any
 
@@ -18,14 +19,18 @@ from rlcore.errors import InputError, suggest
 from rlcore.estimators.td import NStepTD
 from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.loops.log import Episode, Log, Write
-from rlcore.grading.loops.naming import Habits, explanations
+from rlcore.grading.loops.naming import Habits, explanations, sums
+from rlcore.grading.loops.terms import Recording
+from rlcore.grading.mistakes.sums import read_off
+from rlcore.formula.explanation import Term
+from rlcore.grading.process.seeding import seeded
 from rlcore.grading.loops.recorder import Recorder
 from rlcore.grading.loops.scripted import ACTIONS, STATES, Cases, ScriptedWorld, table_of
 from rlcore.grading.loops.verdict import Verdict
 from rlcore.grading.loops.watching import after_assignments, changes
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
-from rlcore.grading.observations import Plain
+from rlcore.grading.observations import Plain, agree, plain
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
 
@@ -52,46 +57,49 @@ class Method:
         ]
         for episode, actions in zip(episodes, noted["actions"], strict=learns_q):
             episode.actions = [range(ACTIONS)[action] for action in actions]
-        table = case["table" if "table" in case else "values"]
         key = tuple if learns_q else lambda path: path[0]
         return Log(
             estimator=self.estimator,
             epsilon=self.epsilon,
-            start={key(path): value for path, _, value in changes(table, {})},
+            start={key(path): value for path, _, value in changes(case["values"], {})},
             actions=dict.fromkeys(range(STATES), range(ACTIONS)),
             episodes=episodes,
             writes=[
-                Write(key(path), float(old), float(new), line and int(line), when and tuple(when))
-                for path, old, new, line, when in noted["writes"]
+                Write(key(path), float(old), float(new), line and int(line), when and tuple(when), terms and [Term(*term) for term in terms])
+                for (path, old, new, line, when), terms in zip_longest(noted["writes"], noted.get("terms", ()))
             ],
             precision=1e-5,  # single precision passes
             **{name: case[name] for name in ("n", "alpha", "gamma")},
         )
 
     def __call__(self, seen: Sequence[Seen]) -> list[Finding]:
-        with suppress(*_GARBLED):
-            logs = [self.log(one.case, one.working) for one in seen if one.working]
-            logs.sort(key=lambda log: len(log.writes))
-            if logs and len(found := explanations(logs)) > 0:
-                sure = set.intersection(*({habit.id for habit in habits} for habits in found))
-                return [Finding(habit.id) for habit in found[0] if habit.id in sure]
-        return []
+        logs = [self.log(one.case, one.working) for one in seen if one.working]
+        if not (found := explanations(sorted(logs, key=lambda log: len(log.writes)))):
+            return read_off(pair for log in logs for pair in sums(log))
+        sure = set.intersection(*({habit.id for habit in habits} for habits in found))
+        return [Finding(habit.id) for habit in found[0] if habit.id in sure]
 
 
-def _noted(case: Case, recorder: Recorder) -> Plain:
-    recorder.look()
-    actions = [episode.actions for episode in recorder.episodes]
-    return {"case": case, "actions": actions, "writes": [list(write) for write in recorder.writes]}
+def _noted(recorder: Recorder) -> Plain:
+    writes = [[w.key, float(w.old), float(w.new), w.line, w.when] for w in recorder.writes]
+    return {"actions": [episode.actions for episode in recorder.episodes], "writes": writes}
 
 
 @attrs.frozen(kw_only=True)
 class _Logged(Check):
     method: Method
-    #: note(answer, **case) runs the loop, and gives its actions and writes.
-    note: Callable[..., Plain]
+    #: record(answer, case) runs the loop.
+    record: Callable[[ModuleType, Case], Recorder]
 
     def working(self, answer: ModuleType, case: Case) -> Plain:
-        return self.note(answer, **case)
+        with seeded(0):
+            noted = _noted(self.record(answer, case))
+        recording = Recording(case, self.method.estimator.learns)
+        with seeded(0), suppress(Exception):  # the code may do what a stand-in cannot
+            again = self.record(answer, recording.case)
+            if agree(plain(_noted(again)), plain(noted)):
+                noted["terms"] = recording.targets(again.writes)
+        return {**noted, "case": case}
 
     def contrast(self, actual: Plain, expected: Plain, page: Page) -> list[str]:
         with suppress(*_GARBLED):
@@ -149,7 +157,7 @@ def loop_check(
     draw = Cases(loop_errors.v_or_q(estimator), ns, "terminal" if step_returns == 3 else ending)
     extra = dict(arguments or {})
 
-    def note(answer: ModuleType, **case: Any) -> Plain:
+    def record(answer: ModuleType, case: Case) -> Recorder:
         call = getattr(answer, function) if isinstance(function, str) else partial(function, answer)
         recorder = Recorder(table_of(case, table))
         env, episodes = ScriptedWorld(case, step_returns, recorder), len(case["episodes"])
@@ -159,11 +167,19 @@ def loop_check(
         with after_assignments(recorder.look):
             for _ in range(1 if "episodes" in asked else episodes):
                 call(env, recorder.table, **{name: offered[name] for name in asked})
-        return _noted(case, recorder)
+        recorder.look()
+        return recorder
 
     method = Method(estimator, extra.get("epsilon"))
     return _Judged(
-        title=title, points=points, observe=note, note=note, draw=draw, method=method, read=method
+        title=title,
+        points=points,
+        observe=lambda answer, **case: _noted(record(answer, case)),
+        draw=draw,
+        required=ALL_RIGHT,
+        read=method,
+        method=method,
+        record=record,
     ).as_test()
 
 
@@ -177,18 +193,19 @@ def replay_check(
     """
 
     def decorate(observe: Callable[..., Any]) -> Callable[..., None]:
-        def note(answer: ModuleType, **case: Any) -> Plain:
+        def record(answer: ModuleType, case: Case) -> Recorder:
             recorder = Recorder(dict(case["values"]))
             with after_assignments(recorder.look):
                 observe(answer, **copy.deepcopy(case) | {"values": recorder.table})
-            return _noted(case, recorder)
+            recorder.look()
+            return recorder
 
         title, method = (observe.__doc__ or observe.__name__).strip(), Method(NStepTD())
         return _Logged(
             title=title,
             points=points,
             observe=observe,
-            note=note,
+            record=record,
             draw=draw,
             method=method,
             read=method,

@@ -43,7 +43,8 @@ class Loop:
     tail_power: Callable[[int, int], int] = lambda m, n: m
     #: The time of its state, from τ and h.
     tail_time: Callable[[int, int], int] = lambda tau, h: h
-    #: In place of the estimator's own: the "best" action, the one "taken", "first" or "any".
+    #: Its action, if not the estimator's: the "best", the one "taken", the window's "first" or
+    #: "last", or "any".
     tail_action: str = ""
 
     # The table.
@@ -146,6 +147,10 @@ HABITS = [
         lambda tau, h: h - 1,
         lambda tau, h: tau,
     ),
+    *[
+        Habit("bootstrap-from-wrong-state", {"tail_time": time, "tail_action": "last"})
+        for time in (lambda tau, h: tau + 1, lambda tau, h: h - 1, lambda tau, h: tau)
+    ],
     *_forms("max-instead-of-sample", "tail_action", "best"),
     *_forms("sample-instead-of-max", "tail_action", "taken"),
     *_forms("bootstrap-from-wrong-action", "tail_action", "first"),

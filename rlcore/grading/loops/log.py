@@ -8,6 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from rlcore.environment import Action, State
+from rlcore.formula.explanation import Term
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.value_table import Key
 
@@ -32,6 +33,8 @@ class Write(NamedTuple):
     line: int | None
     #: (episode, steps taken in it) at the time. None if the loop was given all its episodes.
     when: tuple[int, int] | None = None
+    #: The sum that the loop computed for its target, where that could be recorded.
+    terms: list[Term] | None = None
 
 
 @attrs.frozen(kw_only=True)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, zip_longest
 from typing import TypeAlias
 
-from rlcore.grading.loops.habits import HABITS, Habit, loop_with
+from rlcore.grading.loops.habits import HABITS, RIGHT, Habit, loop_with
+from rlcore.formula.explanation import explain
+from rlcore.grading.mistakes.sums import Sums
+from rlcore.support.names import Names
 from rlcore.grading.loops.log import Log
 from rlcore.grading.loops.replay import Replay
 
@@ -44,6 +47,31 @@ def explanations(logs: Sequence[Log]) -> list[Habits]:
     return list({frozenset(h.id for h in habits): habits for habits in reversed(equals)}.values())[
         ::-1
     ]
+
+
+def sums(log: Log) -> Iterator[Sums]:
+    """Each write's recorded sum beside the one that was due, for as long as the two keep in step."""
+    replay, names = Replay(log, RIGHT), Names()
+    if len(log.episodes) > 1 or not log.episodes[0].terminated:
+        return  # the mistakes at a time limit, and between episodes, would pass for others
+    for due, write in zip(replay.schedule(), log.writes, strict=False):
+        result, holds = replay.results(due)[0], replay.table.holds
+        if result.key != write.key:
+            return
+        window = replay.window(due, result.action)
+        keys = zip_longest(window.states, window.actions) if holds == "Q" else window.states
+        due_terms = explain(log.estimator, window, replay.table).held
+        if due_terms and write.terms:
+            yield Sums(
+                due=due_terms,
+                given=write.terms,
+                path=[names.entry(holds, key) for key in keys],
+                gamma=log.gamma,
+                terminated=window.terminated,
+                tau=due.tau,
+                n=replay.n,
+            )
+        replay.table[write.key] = write.new
 
 
 def _with(habits: Habits, more: Sequence[Habit]) -> Habits:

@@ -37,7 +37,7 @@ class Recorder:
         self.blank = _blank(table) if initial is None else initial
         self.start = {path: new for path, _, new in changes(table, self._copy)}
         self.episodes: list[Episode] = []
-        #: Their keys are still paths.
+        #: Their keys are still paths, and their numbers of any type.
         self.writes: list[Write] = []
         self.steps = 0
         self._added: list[Path] = []
@@ -51,7 +51,7 @@ class Recorder:
                 old = self.blank
                 self._added.append(path)
             if old != new and not math.isnan(old):
-                self.writes.append(Write(path, float(old), float(new), line, when))
+                self.writes.append(Write(path, old, new, line, when))
 
     def reset(self, result: Any) -> None:
         with_info = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
@@ -108,7 +108,7 @@ class Recorder:
             blank=self.blank,
             actions=actions,
             episodes=self.episodes,
-            writes=[write._replace(key=key(write.key)) for write in self.writes],
+            writes=[Write(key(w.key), float(w.old), float(w.new), w.line, w.when) for w in self.writes],
             precision=1e-5 if self._single else 1e-9,
             **settings,
         )

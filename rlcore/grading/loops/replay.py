@@ -85,7 +85,7 @@ class Replay:
 
     def run(self, until: float = math.inf) -> Replay:
         """Go on while the two agree, or up to the update that explains write number `until`."""
-        for due in self._schedule():
+        for due in self.schedule():
             self.due = due
             if due.tau == 0 and self.loop.stale:
                 self._source = Shadow(self.log)
@@ -183,9 +183,8 @@ class Replay:
         state = due.episode.states[time]
         if how == "best":
             return [max(self.table.actions(state), key=lambda a: self._source[state, a])]
-        if how == "first" or (time < len(taken) and how != "any"):
-            return [taken[due.tau if how == "first" else time]]
-        return self.table.actions(state)
+        time = {"first": due.tau, "last": due.h}.get(how, time)
+        return [taken[time]] if time < len(taken) and how != "any" else self.table.actions(state)
 
     def _window(
         self,
@@ -206,7 +205,7 @@ class Replay:
         fields |= {"terminated": ended, "target_policy": pi, "behavior_probs": (), "ratios": ones}
         return Window.unchecked(fields)
 
-    def _schedule(self) -> Iterator[Due]:
+    def schedule(self) -> Iterator[Due]:
         episodes = self._joined() if self.loop.joined else self.log.episodes
         for number, episode in enumerate(episodes):
             T, left = len(episode.rewards), not (episode.terminated or episode.truncated)

@@ -33,7 +33,7 @@ class Cases:
         lengths = [n + size // 2, rng.randint(1, max(1, n - 1)), n + rng.randint(0, 3)]
         return {
             "episodes": [self._episode(rng, steps, size) for steps in lengths[: 1 + size // 3]],
-            "table": rows if self.learns == "Q" else [row[0] for row in rows],
+            "values": rows if self.learns == "Q" else [row[0] for row in rows],
             "n": n,
             "alpha": 0.5 if size < 3 else rng.choice([0.1, 0.4]),
             "gamma": 0.5 if size < 3 else rng.choice([0.8, 0.9]),
@@ -51,12 +51,18 @@ class Cases:
 
 def table_of(case: Case, kind: str) -> Any:
     """The case's table as an "array", a "dict" or a dict of "rows"."""
-    rows = case["table"]
+    rows = case["values"]
     if kind == "array":
-        return np.array(rows)
+        return _array(rows)
     if kind == "dict" and isinstance(rows[0], list):
         return {(s, a): q for s, row in enumerate(rows) for a, q in enumerate(row)}
-    return {s: np.array(row) if isinstance(row, list) else row for s, row in enumerate(rows)}
+    return {s: _array(row) if isinstance(row, list) else row for s, row in enumerate(rows)}
+
+
+def _array(rows: list[Any]) -> Any:
+    """Of floats, unless the numbers are a formula's stand-ins."""
+    array = np.array(rows, dtype=object)
+    return array.astype(float) if type(array.flat[0]) is float else array
 
 
 class ScriptedWorld:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from rlcore.display.equations import side_by_side
+from rlcore.display.equations import in_one_line, side_by_side
 from rlcore.display.lines import Page
-from rlcore.display.text import Names, digits_to_tell, number, plain
+from rlcore.display.text import digits_to_tell, number
+from rlcore.support.names import Names
 from rlcore.formula.explanation import Explanation, Term, explain
 from rlcore.grading.loops.habits import RIGHT, Habit, loop_with
 from rlcore.grading.loops.log import Log, Write
@@ -89,11 +90,14 @@ class Verdict:
             lines.append(
                 f"Yours: {self._done(write, digits)}, toward G = {number(target, digits)}."
             )
-            yours = self._as_computed(habits, due)
+            terms = write.terms or self._terms_with(habits)
+            yours = Explanation(tau=due.tau, target=target, weight=1, terms=terms) if terms else None
         if self.kind == "early" and write and write.when:
             lines.append(f"That was after {write.when[1]} steps, but its window takes {due.h}.")
         text = [str(line) for sentence in lines for line in page.wrap(sentence)]
-        return [*text, *_sums(expected, yours, page)]
+        if yours is None:
+            return [*text, f"due  G = {in_one_line(expected, page, page.columns - 9)}"]
+        return [*text, *map(str, side_by_side(expected, yours, ("due", "yours"), page))]
 
     def _done(self, write: Write, digits: int) -> str:
         who = f"line {write.line}" if write.line else "your code"
@@ -103,7 +107,7 @@ class Verdict:
     def _entry(self, key: object) -> str:
         return Names().entry(self.replay.table.holds, key)
 
-    def _as_computed(self, habits: Sequence[Habit], due: Due) -> Explanation | None:
+    def _terms_with(self, habits: Sequence[Habit]) -> list[Term] | None:
         """The sum with which a loop that has `habits` makes the write."""
         log, loop = self.replay.log, loop_with(habits)
         theirs = Replay(log, loop).run(until=self.replay.explained)
@@ -121,15 +125,10 @@ class Verdict:
                 label = self._entry((what.states[0], made.action))
                 parts = [Term("value", label, 1, value, 1, 0)]
             elif isinstance(what, Window):
-                found = explain(log.estimator, what, theirs.table).terms
+                found = explain(log.estimator, what, theirs.table).held
                 if found is None:
                     return None
                 parts = [term for term in found if term.kind == "value"]
             scale = log.gamma**power
             terms += [attrs.evolve(t, coefficient=t.factor * scale, power=power) for t in parts]
-        return Explanation(tau=due.tau, target=made.target, weight=1.0, terms=terms)
-
-
-def _sums(expected: Explanation, yours: Explanation | None, page: Page) -> list[str]:
-    lines = side_by_side(expected, yours or expected, ("due", "yours"))
-    return [x for line in lines if not (x := plain(line)).startswith("yours") or yours]
+        return terms
