@@ -5,8 +5,9 @@ from __future__ import annotations
 import copy
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from types import TracebackType
 from typing import Any
 
@@ -32,15 +33,11 @@ UPDATES = 5_000
 
 
 class WrongUpdate(RunError):
-    """`line` is where the write was, and `mistakes` has the ids of those that were recognised.
+    """`line` is where the write was, and `mistakes` has the ids that the message gives."""
 
-    `alternatives` has any other lists of ids that explain the run just as well.
-    """
-
-    def __init__(self, message: str, ids: Sequence[list[str]] = (), line: int | None = None) -> None:
+    def __init__(self, message: str, mistakes: Iterable[str] = (), line: int | None = None) -> None:
         super().__init__(message)
-        self.mistakes, *self.alternatives = ids or [[]]
-        self.line = line
+        self.mistakes, self.line = list(dict.fromkeys(mistakes)), line
 
 
 class audit:  # noqa: N801, for it reads as a function, like contextlib.suppress
@@ -162,7 +159,7 @@ class audit:  # noqa: N801, for it reads as a function, like contextlib.suppress
                 )
             blocks.append(advice)
         line = verdict.line or self._step_line
-        return WrongUpdate("\n\n".join(filter(None, blocks)), ids, line)
+        return WrongUpdate("\n\n".join(filter(None, blocks)), chain(*ids), line)
 
 
 class _Passing:

@@ -17,20 +17,20 @@ import numpy as np
 from rlcore.display.lines import Page
 from rlcore.errors import InputError, suggest
 from rlcore.estimators.td import NStepTD
+from rlcore.formula.explanation import Term
 from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.loops.log import Episode, Log, Write
-from rlcore.grading.loops.naming import Habits, explanations, sums
-from rlcore.grading.loops.terms import Recording
-from rlcore.grading.mistakes.sums import read_off
-from rlcore.formula.explanation import Term
-from rlcore.grading.process.seeding import seeded
+from rlcore.grading.loops.naming import explanations, sums
 from rlcore.grading.loops.recorder import Recorder
 from rlcore.grading.loops.scripted import ACTIONS, STATES, Cases, ScriptedWorld, table_of
+from rlcore.grading.loops.terms import Recording
 from rlcore.grading.loops.verdict import Verdict
 from rlcore.grading.loops.watching import after_assignments, changes
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
+from rlcore.grading.mistakes.sums import read_off
 from rlcore.grading.observations import Plain, agree, plain
+from rlcore.grading.process.seeding import seeded
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
 
@@ -65,8 +65,17 @@ class Method:
             actions=dict.fromkeys(range(STATES), range(ACTIONS)),
             episodes=episodes,
             writes=[
-                Write(key(path), float(old), float(new), line and int(line), when and tuple(when), terms and [Term(*term) for term in terms])
-                for (path, old, new, line, when), terms in zip_longest(noted["writes"], noted.get("terms", ()))
+                Write(
+                    key(path),
+                    float(old),
+                    float(new),
+                    line and int(line),
+                    when and tuple(when),
+                    terms and [Term(*term) for term in terms],
+                )
+                for (path, old, new, line, when), terms in zip_longest(
+                    noted["writes"], noted.get("terms", ())
+                )
             ],
             precision=1e-5,  # single precision passes
             **{name: case[name] for name in ("n", "alpha", "gamma")},
@@ -105,9 +114,8 @@ class _Logged(Check):
         with suppress(*_GARBLED):
             log = self.method.log(expected["case"], actual)
             if verdict := Verdict.of(log):
-                habits: Habits = next(iter(explanations([log])), ())
                 first = f"The first to differ: {verdict.headline}."
-                return [*map(str, page.wrap(first)), *verdict.details(habits, page)]
+                return [*map(str, page.wrap(first)), *verdict.details((), page)]
         return []
 
 

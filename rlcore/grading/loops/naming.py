@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, zip_longest
 from typing import TypeAlias
 
-from rlcore.grading.loops.habits import HABITS, RIGHT, Habit, loop_with
 from rlcore.formula.explanation import explain
-from rlcore.grading.mistakes.sums import Sums
-from rlcore.support.names import Names
+from rlcore.grading.loops.habits import HABITS, RIGHT, Habit, loop_with
 from rlcore.grading.loops.log import Log
 from rlcore.grading.loops.replay import Replay
+from rlcore.grading.mistakes.sums import Sums
+from rlcore.support.names import Names
 
 Habits: TypeAlias = tuple[Habit, ...]
 
@@ -50,7 +50,7 @@ def explanations(logs: Sequence[Log]) -> list[Habits]:
 
 
 def sums(log: Log) -> Iterator[Sums]:
-    """Each write's recorded sum beside the one that was due, for as long as the two keep in step."""
+    """Each write's recorded sum beside the one that was due, while the two keep in step."""
     replay, names = Replay(log, RIGHT), Names()
     if len(log.episodes) > 1 or not log.episodes[0].terminated:
         return  # the mistakes at a time limit, and between episodes, would pass for others
@@ -101,7 +101,7 @@ class _Search:
     def improved(self, habits: Habits, failing: Log, size: int) -> Habits | None:
         """With `size` more, the set that gets further in `failing`, and furthest over all."""
         here, best, most = self.progress(habits, failing), None, self.total(habits)
-        for more in self.additions(size):
+        for more in self.additions(habits, failing, size):
             if self.spent > MOST_UPDATES:
                 break
             tried = _with(habits, more)
@@ -112,8 +112,18 @@ class _Search:
     def total(self, habits: Habits) -> int:
         return sum(self.progress(habits, log) for log in self.logs)
 
-    def additions(self, size: int) -> Iterable[Habits]:
-        for more in combinations(self.habits, size):
+    def additions(self, habits: Habits, failing: Log, size: int) -> Iterable[Habits]:
+        """Of several at once, each must make a difference to where `habits` get stuck."""
+
+        def stop(habits: Habits) -> object:
+            replay = self.replay(habits, failing)
+            return replay.explained, replay.due and (replay.due[2:], replay.results(replay.due))
+
+        here = stop(habits)
+        telling = [
+            h for h in self.habits if size == 1 or h.is_loose or stop(_with(habits, [h])) != here
+        ]
+        for more in combinations(telling, size):
             dials = [dial for habit in more for dial in habit.dials]
             if len(set(dials)) == len(dials):
                 yield more

@@ -108,7 +108,9 @@ class Recorder:
             blank=self.blank,
             actions=actions,
             episodes=self.episodes,
-            writes=[Write(key(w.key), float(w.old), float(w.new), w.line, w.when) for w in self.writes],
+            writes=[
+                Write(key(w.key), float(w.old), float(w.new), w.line, w.when) for w in self.writes
+            ],
             precision=1e-5 if self._single else 1e-9,
             **settings,
         )

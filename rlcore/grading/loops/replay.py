@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rlcore.environment import Action, State
+from rlcore.environments.model import ModelEnvironment
 from rlcore.grading.loops.habits import RIGHT, Loop
 from rlcore.grading.loops.log import Episode, Log, Write
 from rlcore.policies import EpsilonGreedy
@@ -41,28 +42,41 @@ class Result(NamedTuple):
     new: float
 
 
-class Shadow(ValueTable):
-    """The loop's table at some point of the log. It is also the world, as far as actions go."""
+class _World(ModelEnvironment):
+    """All that an estimator or a policy may ask of the loop's world: its actions."""
 
     def __init__(self, log: Log) -> None:
-        self.holds, self.log = log.estimator.learns, log
+        self._actions = log.actions
+
+    def actions(self, state: State) -> Sequence[Action]:
+        return self._actions.get(state, [None])
+
+    def states(self) -> Sequence[State]:
+        return ()
+
+    def transitions(self, state: State, action: Action) -> Sequence[Any]:
+        return ()
+
+
+class Shadow(ValueTable):
+    """The loop's table at some point of the log."""
+
+    def __init__(self, log: Log) -> None:
+        self.holds, self._start, self._blank = log.estimator.learns, log.start, log.blank
         self.written: dict[Key, float] = {}
 
     def __getitem__(self, key: Key) -> float:
-        return self.written[key] if key in self.written else self.log.start.get(key, self.log.blank)
+        return self.written[key] if key in self.written else self._start.get(key, self._blank)
 
     def __setitem__(self, key: Key, value: float) -> None:
         self.written[key] = value
-
-    def actions(self, state: State) -> Sequence[Action]:
-        return self.log.actions.get(state, [None])
 
 
 class Replay:
     """After `run`, `write` is the first that `loop` does not explain, and `due` what it wanted."""
 
     def __init__(self, log: Log, loop: Loop) -> None:
-        self.log, self.loop = log, loop
+        self.log, self.loop, self._world = log, loop, _World(log)
         longest = sum(len(episode.rewards) for episode in log.episodes) + 1
         self.n = max(1, int(longest if log.n == math.inf else log.n) + loop.extra_n)
         self.table = self._source = Shadow(log)
@@ -130,7 +144,7 @@ class Replay:
         if table.holds == "Q":
             taken = episode.actions[visit if visit < T else due.tau]
             unseen = loop.any_entry or (visit == T and not episode.terminated)
-            keys = [(state, a) for a in (table.actions(state) if unseen else [taken])]
+            keys = [(state, a) for a in (self._world.actions(state) if unseen else [taken])]
         found = []
         for action in self._last_actions(due):
             if self.is_usual and not loop.joined:
@@ -182,9 +196,9 @@ class Replay:
         )
         state = due.episode.states[time]
         if how == "best":
-            return [max(self.table.actions(state), key=lambda a: self._source[state, a])]
+            return [max(self._world.actions(state), key=lambda a: self._source[state, a])]
         time = {"first": due.tau, "last": due.h}.get(how, time)
-        return [taken[time]] if time < len(taken) and how != "any" else self.table.actions(state)
+        return [taken[time]] if time < len(taken) and how != "any" else self._world.actions(state)
 
     def _window(
         self,
@@ -195,12 +209,16 @@ class Replay:
         ended: bool,
         gamma: float | None = None,
     ) -> Window:
-        source: Any = self._source
         pi: Policy = NO_POLICY
-        if self.log.epsilon is not None and source.holds == "Q":
-            pi = EpsilonGreedy(source, source, self.log.epsilon)
+        if self.log.epsilon is not None and self.table.holds == "Q":
+            pi = EpsilonGreedy(self._world, self._source, self.log.epsilon)
         ones = (1.0,) * len(actions)
-        fields = {"tau": tau, "states": tuple(states), "actions": tuple(actions), "env": source}
+        fields = {
+            "tau": tau,
+            "states": tuple(states),
+            "actions": tuple(actions),
+            "env": self._world,
+        }
         fields |= {"rewards": tuple(rewards), "gamma": self.log.gamma if gamma is None else gamma}
         fields |= {"terminated": ended, "target_policy": pi, "behavior_probs": (), "ratios": ones}
         return Window.unchecked(fields)

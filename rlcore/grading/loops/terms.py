@@ -31,7 +31,10 @@ class Recording:
 
     def _episode(self, number: int, episode: dict[str, Any]) -> dict[str, Any]:
         paid = enumerate(episode["rewards"], start=1)
-        return {**episode, "rewards": [self._tape.number(("reward", f"R{t}", number), r) for t, r in paid]}
+        return {
+            **episode,
+            "rewards": [self._tape.number(("reward", f"R{t}", number), r) for t, r in paid],
+        }
 
     def _table(self, table: Any, path: tuple[Any, ...]) -> Any:
         if isinstance(table, dict):
@@ -51,7 +54,9 @@ class Recording:
         ops, found = list(tape.ops), []
         for write, root, result in zip(writes, roots, stored, strict=True):
             shares = coefficients(Formula(ops, tape.values, root, None), depends_on_data(ops))
-            terms = shares and [self._term(ops[i], tape.values[i], x) for i, x in sorted(shares[0].items())]
+            terms = shares and [
+                self._term(ops[i], tape.values[i], x) for i, x in sorted(shares[0].items())
+            ]
             found.append([attrs.astuple(t) for t in terms if t.factor] if terms else None)
             ops[result] = ("value", self._label(write.key))  # from now on, it is an entry
         return found

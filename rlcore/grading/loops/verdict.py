@@ -9,11 +9,11 @@ import attrs
 from rlcore.display.equations import in_one_line, side_by_side
 from rlcore.display.lines import Page
 from rlcore.display.text import digits_to_tell, number
-from rlcore.support.names import Names
 from rlcore.formula.explanation import Explanation, Term, explain
 from rlcore.grading.loops.habits import RIGHT, Habit, loop_with
 from rlcore.grading.loops.log import Log, Write
 from rlcore.grading.loops.replay import Due, Replay
+from rlcore.support.names import Names
 from rlcore.window import Window
 
 
@@ -91,7 +91,9 @@ class Verdict:
                 f"Yours: {self._done(write, digits)}, toward G = {number(target, digits)}."
             )
             terms = write.terms or self._terms_with(habits)
-            yours = Explanation(tau=due.tau, target=target, weight=1, terms=terms) if terms else None
+            yours = (
+                Explanation(tau=due.tau, target=target, weight=1, terms=terms) if terms else None
+            )
         if self.kind == "early" and write and write.when:
             lines.append(f"That was after {write.when[1]} steps, but its window takes {due.h}.")
         text = [str(line) for sentence in lines for line in page.wrap(sentence)]
