@@ -16,6 +16,7 @@ COMMANDS = {
     "Learn": {
         "trace": "Watch each delayed update, printed or step by step.",
         "compare": "Find the first update where two estimators differ.",
+        "diagram": "Draw estimators' backup diagrams (figure 7.5).",
         "quiz": "Predict the next update, or print a worksheet.",
     },
     "Experiment": {

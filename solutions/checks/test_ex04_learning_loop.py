@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 
-from rlcore.grading.loops.checks import replay_check
+from rlcore.grading import replay_check
 
 Episode = namedtuple("Episode", "states rewards terminated truncated")
 NUMBERS = [float(x) for x in range(-9, 10) if x]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from rlcore import ExpectedSarsa, InputError, NStepQLearning, NStepSarsa, NStepTD, RunError
-from rlcore.grading.loops.auditing import audit
+from rlcore.grading import audit
 
 SCRIPT = """\
 def episode(env, Q, n, alpha, gamma, rng):

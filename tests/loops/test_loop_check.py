@@ -3,9 +3,9 @@
 import pytest
 
 from rlcore import InputError, NStepTD
+from rlcore.grading import loop_check
 from rlcore.grading.course.folders import OUR_HANDOUT, load_course
 from rlcore.grading.judge import grade
-from rlcore.grading.loops.checks import loop_check
 from rlcore.grading.process.runner import Runner
 
 Q_LEARNING = '''\
@@ -32,7 +32,7 @@ def learn(env, Q, n, alpha, gamma, epsilon):
 '''
 CHECKS = """
 from rlcore import NStepQLearning
-from rlcore.grading.loops.checks import loop_check
+from rlcore.grading import loop_check
 
 test_updates = loop_check("learn", points=4, estimator=NStepQLearning(), arguments={"epsilon": 0.5})
 """

@@ -9,7 +9,7 @@ import attrs
 
 from rlcore.formula.coefficients import coefficients
 from rlcore.formula.explanation import Term
-from rlcore.formula.formula import Formula, depends_on_data
+from rlcore.formula.formula import Formula
 from rlcore.formula.tape import Tape
 from rlcore.grading.checks import Case
 from rlcore.grading.loops.log import Write
@@ -53,9 +53,9 @@ class Recording:
         stored = [tape.index(write.new) for write in writes]
         ops, found = list(tape.ops), []
         for write, root, result in zip(writes, roots, stored, strict=True):
-            shares = coefficients(Formula(ops, tape.values, root, None), depends_on_data(ops))
+            shares = coefficients(Formula(ops, tape.values, root, None), root)
             terms = shares and [
-                self._term(ops[i], tape.values[i], x) for i, x in sorted(shares[0].items())
+                self._term(ops[i], tape.values[i], x) for i, x in sorted(shares.items())
             ]
             found.append([attrs.astuple(t) for t in terms if t.factor] if terms else None)
             ops[result] = ("value", self._label(write.key))  # from now on, it is an entry
