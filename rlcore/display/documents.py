@@ -33,7 +33,7 @@ def format_for(out: Destination, format: str | None = None) -> str:
     if format is None:
         suffix = Path(out).suffix.lower() if isinstance(out, str | Path) else ""
         if suffix not in SUFFIXES:
-            raise InputError(f"Cannot write a {suffix} file. Use .txt, .html, .svg or .jsonl.")
+            raise InputError(f"Cannot write a {suffix} file. Name it .txt, .html, .svg or .jsonl.")
         return SUFFIXES[suffix]
     if format not in FORMATS:
         raise InputError(f"Unknown format {format!r}. {suggest(str(format), FORMATS)}")

@@ -1,10 +1,11 @@
 import io
 
 import pytest
+from rich.cells import cell_len
 from rich.console import Console
 
 import rlcore
-from rlcore.display import export
+from rlcore.display import export, text
 from rlcore.display.console import Output
 from rlcore.display.lines import Line, Page, grid
 from rlcore.display.theme import bold
@@ -58,3 +59,8 @@ def test_columns_stay_aligned_with_wide_characters_and_in_ascii():
     table = grid([["γ²", "1"], ["x", "2"]], "<")
     assert Page(encoding="ascii").plain(table) == "gamma^2  1\nx        2"
     assert str(Line("漢字").pad(6, ">")) == "  漢字" and Line("漢字漢").clip(4).width == 4
+
+
+def test_each_of_our_symbols_is_one_column_wide_and_has_an_ascii_spelling():
+    assert cell_len(text._SYMBOLS) == len(text._SYMBOLS)
+    assert "\\u" not in text.spell(text._SYMBOLS, "ascii")
