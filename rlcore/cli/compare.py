@@ -29,10 +29,11 @@ def command(options: RunOptions, estimators: Sequence[str], actions: str | None)
 
     With no --env, the experience is made to expose mistakes: many n and gamma, rewards and values
     that all differ, short episodes and time limits. The exit status is 1 if they differ.
+    With several n, it shows what each learns from one episode.
 
     \b
     rlcore compare my_estimator.py td
-    rlcore compare td -n 1,4             what each n learns from one episode
+    rlcore compare td -n 1,4
     """
     if "estimator" in options.given or not estimators:
         estimators = [*options.estimators, *estimators]

@@ -84,7 +84,9 @@ class _Examiner(ReturnEstimator):
         if window.terminated and last not in earlier:
 
             def raised(key: Key) -> float:
-                return values[key] + 100 * ((key[0] if values.holds == "Q" else key) == last)
+                return values[key] + (
+                    100 if last == (key[0] if values.holds == "Q" else key) else 0
+                )
 
             target, _ = ask(twins[1], TableView(values, raised))
             if not math.isclose(target, first[0], abs_tol=1e-9):

@@ -34,7 +34,7 @@ def in_margin(note: Piece, lines: Sequence[Piece], page: Page) -> list[Line]:
 
 
 def name(part: object) -> str:
-    return text.printable(loading.label(part))
+    return text.printable(loading.part_name(part))
 
 
 def lookahead(n: float) -> str:
