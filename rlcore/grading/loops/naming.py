@@ -83,8 +83,9 @@ def _with(habits: Habits, more: Sequence[Habit]) -> Habits:
 class _Search:
     def __init__(self, logs: Sequence[Log]) -> None:
         self.logs, self.spent = logs, 0
-        needs_q = logs[0].estimator.learns == "V"
-        self.habits = [h for h in HABITS if not (needs_q and "tail_action" in h.dials)]
+        idle = {"tail_action"} if logs[0].estimator.learns == "V" else set()
+        idle |= {"joined"} if all(len(log.episodes) == 1 for log in logs) else set()
+        self.habits = [habit for habit in HABITS if not idle & habit.dials.keys()]
 
     def replay(self, habits: Habits, log: Log) -> Replay:
         replay = Replay(log, loop_with(habits)).run()

@@ -227,7 +227,7 @@ class Replay:
         episodes = self._joined() if self.loop.joined else self.log.episodes
         for number, episode in enumerate(episodes):
             T, left = len(episode.rewards), not (episode.terminated or episode.truncated)
-            is_last = number == len(episodes) - 1
+            is_last = number == len(episodes) - 1 and not self.loop.joined
             for tau in self.loop.times(T, self.n, episode):
                 if tau < T:
                     optional = left and (is_last or tau + self.n >= T)
