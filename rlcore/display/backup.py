@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from rlcore.display import expressions
 from rlcore.display.expressions import around
-from rlcore.display.lines import Line, Page, Piece
+from rlcore.display.lines import Line, Page, Piece, joined
 from rlcore.display.text import count, number
 from rlcore.display.theme import as_bad, bold, muted
 from rlcore.formula.equation import Expression, is_reward
 from rlcore.formula.explanation import Explanation
 
 LONGEST_NAME = 12  # columns, for a state or an action beside the spine
+#: What a row shows: its symbols alone, what they come to as well, or the working too.
+SYMBOLS, VALUES, NUMBERS = range(3)
 
 
 class Level(NamedTuple):
@@ -131,36 +133,41 @@ def _spine(name: str, glyph: str, margin: int, page: Page) -> Line:
     return page.spell(name).clip(margin).pad(margin, ">") + page.spell(muted(f" {glyph:5}"))
 
 
+def _broken(pieces: Sequence[Piece], page: Page) -> list[Line]:
+    indented = page.narrowed(2)
+    return page.flow([part for piece in pieces for part in indented.wrap(piece)], "", 2)
+
+
 def _set(
-    blocks: Sequence[list[_Row]], explanation: Explanation, page: Page, numbers: bool = True
+    blocks: Sequence[list[_Row]], explanation: Explanation, page: Page, detail: int
 ) -> list[list[Line]]:
     """Each block as lines, and then the total. Symbols that have no room go on to further lines."""
-    rows = [row for block in blocks for row in block]
+    rows, numbers = [row for block in blocks for row in block], detail == NUMBERS
     margin, total = _margin(explanation, page), number(explanation.target)
     values = [number(row.term.value) if row.term else "" for row in rows]
     size = max(map(len, [total, *values]))
     symbols = [page.spell(Line(*row.symbols)) for row in rows]
     room, longest = page.columns - margin - 6, max(line.width for line in symbols)
 
-    def results(write: Callable[[Expression], list[Piece]]) -> list[Line]:
-        def result(row: _Row, value: str) -> Line:
-            if row.term is None:
-                return Line(row.item, " " * (size + 3) * numbers) if row.item else Line()
-            return Line(
-                *write(row.term) if row.term.parts and numbers else "", " = ", value.rjust(size)
-            )
+    def result(write: Callable[[Expression], list[Piece]], row: _Row, value: str) -> Line:
+        if detail == SYMBOLS or not (row.term or row.item):
+            return Line()
+        if row.term is None:
+            return page.spell(Line(row.item, " " * (size + 3) * numbers))
+        working = write(row.term) if row.term.parts and numbers else []
+        return page.spell(Line(*working, " = " + value.rjust(size)))
 
-        return [page.spell(result(row, value)) for row, value in zip(rows, values, strict=True)]
-
-    right = results(expressions.numbers)
-    if numbers and longest + 2 + max(line.width for line in right) > room:
-        right = results(expressions.in_brief)
+    fullest = max(rows, key=lambda row: len(row.term.parts) if row.term else 0)
+    has_room = longest + 2 + result(expressions.numbers, fullest, "").width <= room
+    write = expressions.numbers if has_room else expressions.in_brief
+    right = [result(write, row, value) for row, value in zip(rows, values, strict=True)]
     edge = margin + 6 + min(room, longest + 2 * numbers + max(line.width for line in right))
 
     def lines(row: _Row, whole: Line, result: Line) -> Iterator[Line]:
         parts, width = [whole], edge - margin - 6
         if whole.width + numbers + result.width > width:
-            parts = Page(width - (size + 3) * numbers, page.encoding).flow(row.symbols, "", 2)
+            inside = page.narrowed(page.columns - width + (size + 3) * numbers)
+            parts = [whole] if whole.width <= inside.columns else _broken(row.symbols, inside)
             parts += [Line()] * (parts[-1].width + numbers + result.width > width)
         for i, part in enumerate(parts):
             spine = _spine(*(("", row.below) if i else (row.name, row.glyph)), margin, page)
@@ -178,36 +185,54 @@ def _set(
 def diagram(explanation: Explanation, page: Page, most: int = 12) -> list[Line]:
     """The diagram with a row for each term: its symbols, its numbers and what it contributed."""
     blocks = list(_blocks(explanation, _hidden(explanation, most + most // 2)))
-    return [line for block in _set(blocks, explanation, page) for line in block]
+    return [line for block in _set(blocks, explanation, page, NUMBERS) for line in block]
 
 
 def diagrams(
     explanations: Sequence[Explanation],
-    labels: Sequence[Piece],
+    labels: Sequence[str],
     page: Page,
     marked: Collection[Expression] = (),
+    notes: Sequence[Sequence[str]] | None = None,
 ) -> list[Line]:
-    """Diagrams of one window, side by side and level with each other. ≠ points at marked terms."""
-    column = Page(max(24, (page.columns + 4) // len(labels) - 4), page.encoding)
+    """Diagrams of one window, as many side by side as fit. ≠ points at the `marked` terms.
+
+    With `notes`, each has those lines under it, and no numbers.
+    """
     longest = max(explanations, key=lambda one: len(one.equation or ()))
     hidden = _hidden(longest, 24, min([term.place for term in marked], default=0))
     blocks = [list(_blocks(one, hidden, marked)) for one in explanations]
-    sides = [
-        _set(own, one, column, numbers=False) for own, one in zip(blocks, explanations, strict=True)
+    differs = [
+        any(row.marked for own in level for row in own) for level in zip(*blocks, strict=True)
     ]
+    for across in range(len(labels), 0, -1):
+        column = Page((page.columns + 4) // across - 4 - 4 * (across == 1), page.encoding)
+        sides = []
+        for i, one in enumerate(explanations):
+            *body, total = _set(blocks[i], one, column, SYMBOLS if notes else VALUES)
+            foot = [x for note in notes[i] for x in column.wrap(muted(note))] if notes else total
+            foot = foot if one.equation is not None else column.wrap(muted(one.why_not))
+            sides.append([column.wrap(bold(labels[i])), *body, foot])
+        too_wide = any(x.width > column.columns for side in sides for block in side for x in block)
+        if not too_wide and column.columns >= (30 if across <= 2 else 40):
+            break
+    spine = _spine("", "│", _margin(longest, page), page)
+    rows = [sides[i : i + across] for i in range(0, len(sides), across)]
+    return [x for row in rows for x in [Line(), *_level_with(row, differs, spine, page)]][1:]
+
+
+def _level_with(
+    sides: list[list[list[Line]]], differs: list[bool], spine: Line, page: Page
+) -> Iterator[Line]:
+    """Each side's blocks begin on the same line as the others'. The first block is a heading."""
     widths = [max(line.width for block in side for line in block) for side in sides]
-    heads = [page.spell(bold(label)).clip(column.columns) for label in labels]
-    widths = [max(size, head.width) for size, head in zip(widths, heads, strict=True)]
-
-    def across(cells: Sequence[Line], gap: Piece = "    ") -> Line:
-        padded = [cell.pad(size) for cell, size in zip(cells, widths, strict=True)]
-        return Line(*[part for cell in padded for part in (gap, cell)][1:]).rstrip()
-
-    lines, spine = [across(heads)], _spine("", "│", _margin(longest, page), page)
     for i, level in enumerate(zip(*sides, strict=True)):
-        differs = any(row.marked for own in blocks for block in own[i : i + 1] for row in block)
-        spines = [spine if any(side[i + 1 : -1]) else Line() for side in sides]
+        fill = [spine if i and any(side[i + 1 : -1]) else Line() for side in sides]
         for j, cells in enumerate(zip_longest(*level)):
-            gap = as_bad(page.spell(" ≠").pad(4)) if differs and not j else "    "
-            lines.append(across([x or y for x, y in zip(cells, spines, strict=True)], gap))
-    return lines
+            left, *right = [(x or y).pad(w) for x, y, w in zip(cells, fill, widths, strict=True)]
+            mark = (
+                as_bad(page.spell(" ≠").pad(4))
+                if differs[i - 1 : i] == [True] and not j
+                else "    "
+            )
+            yield Line(left, mark, joined("    ", right)).rstrip()

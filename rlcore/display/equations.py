@@ -35,14 +35,25 @@ def working(explanation: Explanation, page: Page, most: int = MOST_TERMS) -> lis
     else:
         lines = _on_a_line(terms, explanation.target, page, most)
         lines = lines or backup.diagram(explanation, page, most) + _clips(terms, page, most)
-    if explanation.conditions:
-        tests = listed([expressions.in_symbols(test) for test in explanation.conditions], ", ")
-        lines += page.flow([muted("since ".rjust(_HEAD)), *tests], "", _HEAD)
+    for since in conditions(explanation):
+        lines += page.flow([" " * 2, *since.split(" ")], indent=_HEAD)
     if explanation.used_ratios and any(ratio != 1 for ratio in explanation.ratios):
         lines += _ratios(explanation, page, most)
     if is_weighted(explanation):
         lines += page.flow(["weight = ", *_weight(explanation)], "", _HEAD)
     return lines
+
+
+def conditions(explanation: Explanation) -> list[str]:
+    """A line such as "since ρ₁ > 1", if comparisons chose the equation."""
+    tests = [str(Line(*expressions.in_symbols(test))) for test in explanation.conditions]
+    return [f"since {', '.join(tests)}"] if tests else []
+
+
+def weight_in_symbols(explanation: Explanation) -> list[str]:
+    """A line such as "weight = ρ₁·ρ₂", if there is a weight."""
+    shown = str(Line(*_weight(explanation))).partition(" = ")[0]
+    return [f"weight = {shown}"] if is_weighted(explanation) else []
 
 
 def is_weighted(explanation: Explanation) -> bool:

@@ -57,7 +57,7 @@ def around(before: str, pieces: list[Piece], after: str = "") -> list[Piece]:
 
 def base(factor: Expression) -> Expression:
     """x in xᵏ."""
-    return factor.parts[0] if _exponent(factor) != 1 else factor
+    return factor.parts[0] if exponent(factor) != 1 else factor
 
 
 @lru_cache(maxsize=4096)
@@ -81,7 +81,7 @@ def argument_value(call: Expression, part: Expression) -> Piece:
     return as_winner(f"[{shown}]") if wins(call, part) else shown
 
 
-def _exponent(factor: Expression) -> int:
+def exponent(factor: Expression) -> int:
     is_power = factor.kind == "pow" and factor.parts[1].kind == "number"
     return int(factor.parts[1].value) if is_power else 1
 
@@ -103,10 +103,10 @@ def _factors(
     """The sign, the number and the factors; and a last "·" if `more` is to follow."""
     scale, size = parts[0].value, number(abs(parts[0].value), digits)
     factors = [x for x in parts[1:] if write is _symbol or x.value != 1 or base(x).kind != "gamma"]
-    needed = size != "1" or (_exponent(factors[0]) < 0 if factors else not more)
+    needed = size != "1" or (exponent(factors[0]) < 0 if factors else not more)
     pieces: list[Piece] = [size] if needed else []
     for factor in factors:
-        k = _exponent(factor)
+        k = exponent(factor)
         if pieces:
             pieces[-1] += "·" if k > 0 else "/"
         written = write(base(factor), abs(k))

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 from rlcore.formula.formula import (
     COMPARISONS,
     INPUTS,
-    OPERATIONS,
     Op,
     depends_on_data,
     halves,
@@ -25,7 +24,6 @@ from rlcore.formula.formula import (
 MOST = 24
 #: The most symbols in one factor. A recursion that names G twice at each step would double them.
 MOST_SYMBOLS = 400
-_DERIVED = OPERATIONS | COMPARISONS
 
 #: Factors, each an index into `Algebra.factors`, with their powers.
 Powers = tuple[tuple[int, int], ...]
@@ -89,8 +87,6 @@ class Algebra:
     def __init__(self, ops: Sequence[Op]) -> None:
         self._ops, self._is_data = ops, depends_on_data(ops)
         self.comparisons = [i for i, op in enumerate(ops) if op[0] in COMPARISONS]
-        #: The ops that some other op computes with.
-        self.operands = {j for op in ops if op[0] in _DERIVED for j in op[1:]}
         #: Each is an input's op, ("bracket", a Sum), or a function's name and a Sum per argument.
         self.factors: list[Op] = []
         self._about: list[_About] = []

@@ -104,13 +104,18 @@ class Writer:
                 found.append(Expression(sign, 1.0, "", tuple(sides)))
         return found + [Expression("…", 1.0)] * (len(tests) > len(found))
 
-    def used_ratios(self) -> list[tuple[int, float | None]]:
-        """The place of each ratio that was computed with, and its b(A|S) if the window has one."""
-        formula, probs = self._formula, self._window.behavior_probs
-        used = self._algebra.operands | {formula.target, formula.weight}
-        places = {
-            op[1] for i, op in enumerate(formula.ops) if op[0] in ("ratio", "b") and i in used
-        }
+    def used_ratios(
+        self, written: bool, powers: list[int] | None
+    ) -> list[tuple[int, float | None]]:
+        """The place and the b(A|S) of each ratio that has been `written`, or else computed with."""
+        if written:
+            places = {x.place for x in self._factors.values() if x.kind in ("ratio", "b")}
+        else:
+            ops = self._formula.ops
+            used = [ops[i] for op in ops if op[0] in OPERATIONS for i in op[1:]]
+            places = {op[1] for op in used if op[0] in ("ratio", "b")}
+        places |= {k for k, times in enumerate(powers or ()) if times}
+        probs = self._window.behavior_probs
         return [(k, float(probs[k]) if probs else None) for k in sorted(places)]
 
     def from_terms(self, terms: list[Term], keys: Mapping[str, Key]) -> list[Expression]:

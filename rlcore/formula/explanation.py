@@ -129,7 +129,7 @@ def explain_call(
 
         writer = Writer(formula, window, before.estimator.learns) if equation else None
         if writer:
-            found |= _in_symbols(writer, formula, weighted and not found["ratio_powers"])
+            found |= _in_symbols(writer, formula, weighted, found["ratio_powers"])
         if terms or found.get("equation") is None:
             numbers, keys = _in_numbers(before, window, table, formula, found["target"])
             found |= numbers
@@ -146,13 +146,15 @@ def _repeats(formula: Formula, result: int | None, real: float) -> bool:
     return result is not None and math.isclose(formula.values[result], real, rel_tol=1e-9)
 
 
-def _in_symbols(writer: Writer, formula: Formula, with_weight: bool) -> dict[str, Any]:
+def _in_symbols(
+    writer: Writer, formula: Formula, weighted: bool, powers: list[int] | None
+) -> dict[str, Any]:
     equation = writer.terms(formula.target)
     return {
         "equation": equation,
-        "weight_equation": writer.terms(formula.weight) if with_weight else None,
+        "weight_equation": writer.terms(formula.weight) if weighted and not powers else None,
         "conditions": [] if equation is None else writer.conditions(),
-        "used_ratios": writer.used_ratios(),
+        "used_ratios": writer.used_ratios(equation is not None, powers),
         "states": writer.states,
         "actions": writer.actions,
     }

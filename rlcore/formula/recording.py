@@ -6,6 +6,7 @@ import copy
 import io
 import random
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -133,7 +134,7 @@ class Stage:
         if thing is self.real.target_policy:
             return PolicyStandIn(self.tape, thing, self._attribute)
         if callable(thing) and getattr(thing, "__hash__", None):
-            return SUBSTITUTES.get(thing) or self._from_numpy(thing)
+            return SUBSTITUTES.get(thing) or _shipped(thing) or self._from_numpy(thing)
         if isinstance(thing, _PARTS):
             if thing is not self.real.env:
                 self.tape.doubts(f"holds a {type(thing).__name__} of its own")
@@ -226,7 +227,21 @@ class PlainStage(Stage):
             return self._backstage.of(thing)
         if isinstance(thing, _PARTS):
             return PartStandIn(self.tape, thing, self._attribute)
-        return thing if is_numpy_function(thing) else None
+        return thing if is_numpy_function(thing) else _shipped(thing)
+
+
+def _shipped(thing: Any) -> Any:
+    """The twin of one of our own estimator classes. They change nothing, so one will do."""
+    if not (isinstance(thing, type) and thing.__module__.startswith("rlcore.estimators.")):
+        return None
+    if any(x.__module__ != thing.__module__ for x in vars(thing).values() if callable(x)):
+        return None  # somebody has put code of their own in it
+    with _BUILDING:
+        return _OURS.of(thing)
+
+
+_OURS = Twins(lambda x: SUBSTITUTES.get(x) if callable(x) else None, lambda _: None, lambda: None)
+_BUILDING = threading.Lock()
 
 
 def is_numpy_function(thing: Any) -> bool:

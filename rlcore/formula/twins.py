@@ -122,7 +122,9 @@ class Twins:
 
     def instance(self, cls: type, state: Mapping[str, Any], real: Any, name: str = "") -> Any:
         """A twin of `real`, as it was when its attributes were `state`."""
-        twin = self._keep(real, object.__new__(self._class(cls)))
+        twin = self._keep(
+            real, object.__new__(self.of(cls) if _has_twin(cls) else self._class(cls))
+        )
         vars(twin).update({key: self.of(value, name) for key, value in state.items()})
         self._watch(name, lambda: [*vars(twin).values()])
         return twin
@@ -228,7 +230,7 @@ class Twins:
 
     def _class(self, real: type) -> Any:
         if id(real) not in self._made:
-            bases = tuple(self._class(b) if _has_twin(b) else b for b in real.__bases__)
+            bases = tuple(self.of(b) if _has_twin(b) else b for b in real.__bases__)
             twin = self._keep(real, type(real)(real.__name__, bases, {}))
             for key, value in vars(real).items():
                 if key not in _NOT_COPIED and key not in _slots(real) and not _is_data(key, value):

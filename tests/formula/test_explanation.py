@@ -217,7 +217,7 @@ def test_tree_backup_with_a_live_greedy_target_ties_and_revisits(cls, n, initial
             if k < len(w.actions):
                 reach *= 0.9 * pi.probability(w.states[k], w.actions[k])
         expected.append(weights)
-        return True
+        return call.explain(terms=True)
 
     expected = []
     moments = (e for e in follow(learner, 30, by_the_book) if isinstance(e, Moment) and e.update)
