@@ -9,7 +9,6 @@ import click
 import rlcore
 from rlcore import loading
 from rlcore.cli import settings
-from rlcore.cli.options import plot_option
 from rlcore.display import backup, backup_figure, equations
 from rlcore.display.console import Output
 from rlcore.display.text import subscript
@@ -28,7 +27,7 @@ MOST_STEPS, MOST_ESTIMATORS = 6, 7
 @click.option(
     "--set", "pairs", metavar="NAME=VALUE", multiple=True, help="An estimator's parameter."
 )
-@plot_option
+@click.option("--plot", type=Path, metavar="FILE", help="Draw a slide: .png, .svg or .pdf.")
 def command(
     estimators: Sequence[str], n: int, only: bool, pairs: Sequence[str], plot: Path | None
 ) -> None:

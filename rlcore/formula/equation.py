@@ -154,19 +154,19 @@ class Writer:
         kind, window, names, value = op[0], self._window, self._names, float(value)
         if kind == "reward":
             return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1)
-        if kind == "ratio" or (kind == "b" and not window.actions):
+        if kind in ("ratio", "b"):
             return Expression(kind, value, f"{_LETTERS[kind]}{window.tau + op[1]}", (), op[1])
         if kind == "parameter":
             return Expression(kind, value, self._parameter(op[1]))
         if kind in ("gamma", "tau"):
             return Expression(kind, value, _LETTERS[kind])
-        _, s, a = op = by_name(("b", op[1], op[1]), window) if kind == "b" else op
+        _, s, a = op
         key, place = key_of(op, window), s if type(s) is int else len(window.rewards)
         if a is None:
             name = names.entry(self._holds, key)
         else:
             state = self.states[s] if type(s) is int else names.state(key[0])
-            form = "Q({0}, {1})" if kind == "value" else _LETTERS[kind] + "({1}|{0})"
+            form = "Q({0}, {1})" if kind == "value" else "π({1}|{0})"
             name = form.format(state, names.action(key[1]))
         taken = type(s) is int and (a is None or window.actions[s : s + 1] == a)
         return Expression(kind, value, name, (), place, taken)
@@ -178,7 +178,7 @@ class Writer:
         return letter if letter and letters.count(letter) == 1 else name
 
 
-_LETTERS = {"gamma": "γ", "tau": "τ", "ratio": "ρ", "pi": "π", "b": "b"}
+_LETTERS = {"gamma": "γ", "tau": "τ", "ratio": "ρ", "b": "b"}
 _SIGNS = {("lt", True): "<", ("lt", False): "≥", ("le", True): "≤", ("le", False): ">"}
 _SIGNS["eq", True] = "="
 _FLIPPED = dict(zip("<≤>≥=", ">≥<≤=", strict=True))

@@ -114,7 +114,8 @@ def by_name(op: Op, window: Window) -> Op:
     """
     name, s, a = op
     if type(s) is Given and s.thing in window.states:
-        s = window.states.index(s.thing)
+        is_last = s.thing == window.states[-1]  # where most estimators read the table
+        s = len(window.rewards) if is_last else window.states.index(s.thing)
     return name, s, Given(window.actions[a]) if type(a) is int else a
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from rlcore.environment import Environment
 from rlcore.formula import arrays
 from rlcore.formula.formula import Formula
-from rlcore.formula.stand_ins import Label, PartStandIn, PolicyStandIn, TableStandIn
+from rlcore.formula.stand_ins import Label, PartStandIn, PolicyStandIn, TableStandIn, tests_identity
 from rlcore.formula.tape import SUBSTITUTES, Number, Tape, pinned
 from rlcore.formula.twins import Twins, Unrepeatable, state_of
 from rlcore.learner import NStepLearner
@@ -70,6 +70,9 @@ class Stage:
     Policies go on reading `table` itself, so that a greedy choice stays the one that was made.
     """
 
+    #: Whether states and actions get stand-ins too.
+    has_labels = True
+
     def __init__(self, before: Snapshot, window: Window, table: Any) -> None:
         self.before, self.real, self.table = before, window, table
         self.tape, self._quiet = Tape(), Quiet()
@@ -107,6 +110,11 @@ class Stage:
             window = self.window()
             target = self._result(twin.estimate, window, self.values)
             weight = self._result(twin.weight, window)
+        if self.has_labels and any(map(tests_identity, self.twins.codes)):
+            again = Stage(self.before, self.real, self.table)
+            again.has_labels = False
+            again.tape.doubts("compares with `is`")
+            return again.record()
         return Formula(self.tape.ops, self.tape.values, target, weight, self.tape.doubt)
 
     def _result(self, method: Callable[..., Any], *args: Any) -> int | None:
@@ -152,12 +160,16 @@ class Stage:
         """An attribute of another part. A method is its copy's, and is called on real things."""
         if not callable(found := getattr(part, name)):
             return self.twins.of(found)
-        method: Callable[..., Any] = getattr(self._backstage.of(part), name)
+        # Policies share the world with the run, but an estimator might go so far as to step it.
+        risky = isinstance(part, Environment) and name not in ("states", "transitions", "starts")
+        method = getattr(copy.deepcopy(part) if risky else self._backstage.of(part), name)
         return lambda *args, **options: method(*pinned(args), **options)
 
     def _for_a_part(self, thing: Any) -> Any:
-        if thing is self.before.values:
+        if thing is self.before.values or thing is self.table:
             return self.table
+        if isinstance(thing, Environment):
+            return thing
         if type(thing).__module__.startswith(("rlcore.policies", "rlcore.window")):
             # These keep nothing but caches, which can be large.
             if getattr(thing, "values", self.table) is self.table:
@@ -177,13 +189,17 @@ class _StandInWindow(Window):
         vars(window).update(_stage=stage, terminated=stage.real.terminated)
         return window
 
+    def __deepcopy__(self, memo: object) -> Window:
+        return self
+
     def __getattr__(self, field: str) -> Any:
         stage = vars(self)["_stage"]
         tape, real, name = stage.tape, getattr(stage.real, field), _INPUTS.get(field, field)
         if field in ("tau", "gamma"):
             found = tape.number((name,), real)
         elif field in ("states", "actions"):
-            found = tuple([Label(tape, name, k, x) for k, x in enumerate(real)])
+            labels = [Label(tape, name, k, x) for k, x in enumerate(real)]
+            found = tuple(labels) if stage.has_labels else real
         elif field in _INPUTS:
             found = tuple([tape.number((name, k), x) for k, x in enumerate(real)])
         else:

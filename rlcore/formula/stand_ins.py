@@ -5,8 +5,12 @@ Each is known by its place in the window, so one formula serves all the windows 
 
 from __future__ import annotations
 
+import dis
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType
 from typing import Any
 
 from rlcore.environment import Action, State
@@ -37,6 +41,15 @@ forward(Label, hash, bool, int, float, str, repr, format, len, iter, abs, divmod
 forward(Label, operator.index, operator.getitem, operator.contains, operator.neg, operator.mod)
 forward(Label, operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv)
 forward(Label, operator.lt, operator.le, operator.gt, operator.ge)
+
+
+@lru_cache(maxsize=256)
+def tests_identity(code: CodeType) -> bool:
+    """Whether it has an `is`, other than `is None`. That is the one test that no Label can pass."""
+    steps = list(dis.get_instructions(code))
+    here = any(b.opname == "IS_OP" and a.argrepr != "None" for a, b in pairwise(steps))
+    inside = (x for x in code.co_consts if isinstance(x, CodeType))
+    return not code.co_name.startswith("__") and (here or any(map(tests_identity, inside)))
 
 
 def _named(kind: str, thing: Any) -> tuple[int | Given, Any]:

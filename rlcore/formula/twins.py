@@ -18,10 +18,12 @@ from abc import ABCMeta
 from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache, cached_property, lru_cache, partial
-from types import CellType, FrameType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from rlcore.return_estimator import ReturnEstimator
 
 _UNCHANGING = frozenset([int, float, bool, str, bytes, range, type(None), np.float64, np.int64])
 #: Libraries whose functions give what their arguments decide, and do nothing else.
@@ -33,13 +35,7 @@ _PURE = frozenset(
 )
 _IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "hasattr"])
 _BEYOND = frozenset(["open", "exec", "eval"])
-#: What a class is given by Python, and what runs only while a class or an instance is being made.
-_NOT_COPIED = frozenset(
-    """
-    __dict__ __weakref__ __slots__ __init_subclass__ __abstractmethods__ _abc_impl __doc__
-    __module__ __annotations__ __annotate_func__ __annotations_cache__ __classdictcell__
-    """.split()  # noqa: SIM905
-)
+_NOT_COPIED = frozenset(["_abc_impl", "__annotate_func__"])
 
 
 class Unrepeatable(BaseException):  # not an Exception, which the estimator might swallow
@@ -55,7 +51,9 @@ def _is_library(module: str | None) -> bool:
     file = getattr(sys.modules.get(package), "__file__", None) or ""
     if package in sys.stdlib_module_names:
         return not file or file.startswith((os.path.dirname(os.__file__), sys.base_exec_prefix))
-    return package != "__main__" and ("site-packages" in file or "dist-packages" in file)
+    classes = [x for x in vars(sys.modules.get(module or "", sys)).values() if isinstance(x, type)]
+    has_estimators = any(ReturnEstimator in cls.__mro__ for cls in classes)
+    return ("site-packages" in file or "dist-packages" in file) and not has_estimators
 
 
 def state_of(thing: Any) -> dict[str, Any]:
@@ -71,11 +69,11 @@ def _slots(cls: type) -> list[str]:
 
 
 class _Scope(dict[str, Any]):
-    """A twin function's globals. It stays empty, unless the function assigns to one."""
+    """A twin function's globals. It keeps to three, unless the function assigns to one."""
 
     def __init__(self, twins: Twins, real: dict[str, Any]) -> None:
         self.twins, self.real = twins, real
-        self["__builtins__"] = {"__import__": twins.imported, "__build_class__": __build_class__}
+        self.update(__builtins__=self, __import__=twins.imported, __build_class__=__build_class__)
 
     def __missing__(self, name: str) -> Any:
         return self.twins.of(self.real[name] if name in self.real else vars(builtins)[name], name)
@@ -110,6 +108,8 @@ class Twins:
         #: The name of a variable, a function that gives what it holds, and what that first gave.
         self._watched: list[tuple[str, Callable[[], list[Any]], list[Any]]] = []
         self._scopes: dict[int, _Scope] = {}
+        #: The code of each function that has been given a twin.
+        self.codes: list[CodeType] = []
 
     def of(self, thing: Any, name: str = "") -> Any:
         """The twin of `thing`, which was found in the variable `name`, or else in an attribute."""
@@ -131,7 +131,7 @@ class Twins:
 
     def check_unchanged(self) -> None:
         """A variable is copied after the real call, so a call that changes one is not repeated."""
-        changed = [name for scope in self._scopes.values() for name in list(scope)[1:]]
+        changed = [name for scope in self._scopes.values() for name in list(scope)[3:]]
         for name, contents, before in self._watched:
             now = contents()
             if len(now) != len(before) or not all(map(_same, now, before)):
@@ -163,7 +163,7 @@ class Twins:
 
     def _make(self, thing: Any, name: str) -> Any:
         kind, of = type(thing), partial(self.of, name=name)
-        if kind is FunctionType and not _is_library(thing.__globals__.get("__name__", "?")):
+        if _is_own(thing):
             return self._function(thing)
         if kind is tuple:
             return tuple(map(of, thing))
@@ -198,31 +198,29 @@ class Twins:
             return self._class(thing)
         if _has_twin(kind):
             return self.instance(kind, state_of(thing), thing, name)
-        if not _is_library(getattr(getattr(thing, "__wrapped__", None), "__module__", None)):
-            if not hasattr(thing, "cache_info"):
-                self._doubt(f"uses a decorator on {thing.__name__}")
-            return (
-                cache(of(thing.__wrapped__))
-                if hasattr(thing, "cache_info")
-                else of(thing.__wrapped__)
-            )
+        if _is_own(inner := getattr(thing, "__wrapped__", None)):
+            if hasattr(thing, "cache_info"):
+                return cache(of(inner))
+            self._doubt(f"uses a decorator on {thing.__name__}")
+            return of(inner)
         return self._library(thing) if callable(thing) else self._copy(thing, name)
 
     def _function(self, real: FunctionType) -> FunctionType:
         code, outer = real.__code__, real.__globals__
+        self.codes.append(code)
         if id(outer) not in self._scopes:
             self._scopes[id(outer)] = _Scope(self, outer)
-        cells = [self._made.get(id(cell), (cell, None))[1] for cell in real.__closure__ or ()]
-        closure = tuple(CellType() if cell is None else cell for cell in cells)
+        cells = dict(zip(code.co_freevars, real.__closure__ or (), strict=True))
+        new = {name: cell for name, cell in cells.items() if id(cell) not in self._made}
+        for cell in new.values():
+            self._keep(cell, CellType())
+        closure = tuple(map(self.of, cells.values()))
         twin = FunctionType(code, self._scopes[id(outer)], real.__name__, None, closure)
         self._keep(real, twin)
-        for name, cell, new, old in zip(
-            code.co_freevars, real.__closure__ or (), closure, cells, strict=True
-        ):
-            if old is None:
-                with contextlib.suppress(ValueError):  # a variable that has no value yet
-                    self._keep(cell, new).cell_contents = self.of(cell.cell_contents, name)
-                    self._watch(name, partial(lambda cell: [cell.cell_contents], new))
+        for name, cell in new.items():
+            with contextlib.suppress(ValueError):  # a variable that has no value yet
+                self.of(cell).cell_contents = self.of(cell.cell_contents, name)
+                self._watch(name, partial(lambda own: [own.cell_contents], self.of(cell)))
         for attribute in ("__defaults__", "__kwdefaults__", "__dict__"):
             if held := getattr(real, attribute):
                 setattr(twin, attribute, self.of(held, f"kept in {real.__name__}"))
@@ -233,7 +231,9 @@ class Twins:
             bases = tuple(self.of(b) if _has_twin(b) else b for b in real.__bases__)
             twin = self._keep(real, type(real)(real.__name__, bases, {}))
             for key, value in vars(real).items():
-                if key not in _NOT_COPIED and key not in _slots(real) and not _is_data(key, value):
+                # What is special and not the user's own describes the class, or came with attrs.
+                special = key.startswith("__") and not _is_own(value)
+                if not (special or key in _NOT_COPIED or key in _slots(real)):
                     setattr(twin, key, self.of(value, f"{real.__name__}.{key}"))
             twin.__abstractmethods__ = frozenset()
             self._watch(f"kept in the class {real.__name__}", lambda: [*vars(twin).values()])
@@ -246,7 +246,7 @@ class Twins:
             return lambda *args, **options: None
         if name in _BEYOND and module in ("builtins", "io", "_io"):
             raise Unrepeatable(f"calls {name}()")
-        if (module not in _PURE or name in _IMPURE) and not _is_error(thing):
+        if (module not in _PURE or name in _IMPURE) and not _is_inert(thing):
             self.foreign(name if module == "builtins" else f"{module}.{name}")
         return thing
 
@@ -265,13 +265,17 @@ def _same(a: Any, b: Any) -> bool:
     return a is b or (type(a) is type(b) is bytes and a == b)
 
 
-def _is_error(thing: Any) -> bool:
-    return isinstance(thing, type) and issubclass(thing, Exception)
+def _is_own(thing: Any) -> bool:
+    """Whether it is a function that gets a twin."""
+    return type(thing) is FunctionType and not _is_library(thing.__globals__.get("__name__", "?"))
 
 
-def _is_data(key: str, value: Any) -> bool:
-    """Whether it is the likes of `__dataclass_fields__`, which describes a class and is not run."""
-    return key.startswith("__") and not callable(value)
+def _is_inert(thing: Any) -> bool:
+    """Whether it is an exception, or a user's Enum or named tuple with no methods."""
+    if not isinstance(thing, type) or issubclass(thing, Exception):
+        return isinstance(thing, type)
+    methods = [x for name, x in vars(thing).items() if _is_own(x) and not name.startswith("__")]
+    return not methods and not _is_library(thing.__module__)
 
 
 def _has_twin(cls: type) -> bool:

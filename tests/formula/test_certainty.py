@@ -1,11 +1,14 @@
 """A certain formula is what the code does, to the bit, on every window that passes its guards."""
 
+import dataclasses
+import enum
 import functools
 import math
 import random
 import time
 from math import fsum
 
+import attrs
 import numpy as np
 import pytest
 
@@ -204,6 +207,7 @@ LOG = []
         (lambda _, w, V: min(td(w, V), [math.inf, 1e9][isinstance(w.gamma, float)]), "type"),
         (lambda _, w, V: td(w, V) if isinstance(w.rewards[0], int) else 0.0, "type"),
         (matches, "type"),
+        (lambda _, w, V: 0.0 if w.actions[0] is LOG else td(w, V), "`is`"),
         (swallows, "catches an error"),
         (rarely_random, "random"),
         (lambda _, w, V: 0.0 if random.random() < 1e-9 else td(w, V), "random"),
@@ -229,8 +233,15 @@ def test_what_might_go_otherwise_on_another_window_is_doubted(target, deed, caps
 
 def test_a_branch_that_only_real_things_take_is_found_by_its_path():
     window, table = random_case(random.Random(0), "V")
-    first = window.states[0]
-    mine = estimator(lambda _, w, V: td(w, V) if w.states[0] is first else td(w, V) + 0)
+    window = attrs.evolve(window, states=[(0, 0), "A", "B", "C"])
+
+    def target(_, w, V):
+        match w.states[0]:
+            case (_, _):
+                return min(td(w, V), 1e9)
+        return td(w, V)
+
+    mine = estimator(target)
     assert "real numbers" in certify(mine, window, table).doubt
 
 
@@ -255,3 +266,21 @@ def test_a_policy_is_doubted_if_its_answers_may_change(chance, deed):
             return {"left": p, "right": 1 - p}
 
     assert doubt_about(Leaning(), [1, 2]) == deed
+
+
+@pytest.mark.parametrize("decorate", [attrs.frozen, dataclasses.dataclass(frozen=True, slots=True)])
+def test_records_and_enums_are_no_cause_for_doubt(decorate):
+    Mode = enum.Enum("Mode", "FULL HALF")
+
+    @decorate
+    class Mine(ReturnEstimator):
+        learns = "V"
+        lam: float = 0.25
+        mode: Mode = Mode.HALF
+
+        def estimate(self, window, values):
+            return self.lam * window.rewards[0] if self.mode == Mode.HALF else 0.0
+
+    formula = certify(Mine(), Window(states="AB", rewards=[2.0], gamma=0.5), {})
+    assert (formula.doubt, formula.values[formula.target]) == ("", 0.5)
+    assert ("parameter", "lam") in formula.ops

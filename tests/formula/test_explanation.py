@@ -340,3 +340,22 @@ def test_an_estimator_that_cannot_be_copied_still_gives_its_number():
     mine.lock = threading.Lock()
     found = explain(mine, WINDOW, TABLES["V"])
     assert (found.target, found.terms) == (4, None) and "lock" in found.why_not
+
+
+def test_an_estimator_that_steps_the_world_steps_it_once():
+    class Counting(rlcore.RandomWalk):
+        steps = 0
+
+        def step(self, action, rng):
+            self.steps += 1
+
+    env = Counting(3)
+    explain(nosy(lambda me: env.step("left", None)), WINDOW, TABLES["V"])
+    assert env.steps == 1
+
+
+def test_a_branch_on_identity_is_explained_as_it_was_taken_even_on_zeros():
+    first = object()
+    mine = estimator(lambda R, g, V, S: g * R[0] if S[0] is S[1] else R[0])
+    found = explain(mine, Window(states=[first, first], rewards=[0], gamma=0.5), {})
+    assert powers(found) == [("R1", 1, 1)]
