@@ -97,3 +97,10 @@ def test_a_name_may_start_with_a_dot(tmp_path, zip_of, answers_in):
     for name in ("class.zip", "class"):
         found = {who: a["ex1_td"].source for who, a in answers_in(tmp_path / name).items()}
         assert found == {".A": b"x = 1", ".B": b"x = 1"}
+
+
+def test_a_late_canvas_student_alone_in_a_zip_is_one_student(tmp_path, zip_of):
+    names = "a_LATE_7_901_exercises.ipynb", "a_LATE_7_902_exercises-1.ipynb"
+    (tmp_path / "late.zip").write_bytes(zip_of(dict.fromkeys(names, "")))
+    with open_class(tmp_path / "late.zip") as submissions:
+        assert [(str(s.student), s.notice) for s in submissions] == [("a (7)", "")]

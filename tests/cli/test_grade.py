@@ -359,7 +359,7 @@ def test_helpers_are_imported_given_files_are_the_courses_and_alike_answers_are_
     first = rows(Path("out/grades.csv"))[0]
     assert first[SOFTMAX] == "5" and "env.py differs" in first["status"]
     assert "Your env.py differs" in read("feedback/a.html")
-    groups = re.findall(r"(\d) students go wrong.*\n<p>(.*)</p>", read("report.html"))
+    groups = re.findall(r"(\d) students give the same.*\n<p>(.*)</p>", read("report.html"))
     assert groups == [("2", "b, c")]
     write(homework / "class/a", {"mine.py": HOT})
     quick()

@@ -167,7 +167,8 @@ def _believable(tags: dict[str, Tag]) -> tuple[dict[str, Tag], dict[str, str]]:
     notices: dict[str, str] = {}
     for student, names in files.items():
         most = student.name != "anon" and shares[student.name.casefold()] > len(tags) / 2
-        doubted = most and len(names) > 1
+        late = any(tags[name].late for name in names)  # which only Canvas writes
+        doubted = most and len(names) > 1 and not late
         if student in ruled_out or (doubted and all(map(_WHOLE_HAND_IN.search, names))):
             for name in names:
                 del believed[name]

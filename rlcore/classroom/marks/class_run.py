@@ -77,7 +77,7 @@ def grade_class(
         if guarded and exercises:
             make_folder(outputs.folder)
             prove_guards([path, *own])
-        _check_exercises(whole, exercises, guarded)
+        _check_exercises(course, exercises, guarded)
         outputs.write({} if _has_seed(outputs, seed) else {"seed.txt": f"{seed}\n".encode()})
         make_folder(outputs / "results")
 
@@ -168,10 +168,10 @@ def _check_exercises(course: Course, exercises: Sequence[Exercise], guarded: boo
                 "Give --course the folder that has the solutions."
             )
         return
-    solutions = {f"{stem}.py": x.solution.encode() for stem, x in course.sources.items()}
     with scratch_folder() as scratch, new_runner(guarded, scratch) as runner:
         for exercise in exercises:
-            result = grade(exercise, solutions[f"{exercise.stem}.py"], runner, beside=solutions)
+            source = course.sources[exercise.stem]
+            result = grade(exercise, source.solution.encode(), runner, beside=source.others)
             if result.status != "passed":
                 raise InputError(
                     f"Nothing was graded: the solution {exercise.stem}.py itself fails when it "

@@ -24,7 +24,7 @@ h3, h4 { margin-bottom: .3rem }
 table { border-collapse: collapse; width: 100% }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #8884; text-align: left }
 td { vertical-align: top }
-td:not(:first-child):not(:last-child) { white-space: nowrap }
+td:not(:last-child) { white-space: nowrap }
 pre, blockquote { background: #8882; padding: .8rem; white-space: pre-wrap }
 blockquote { margin: .5rem 0; border-left: 4px solid #8888 }
 img { display: block; max-width: 100%; max-height: 24rem }

@@ -25,7 +25,7 @@ def since_last_run(
     for student in sorted(changed, key=str):
         yield f"{student} has changed their work. Check the marks that you gave in by-hand.csv."
     if kept:
-        names = some(sorted(map(str, kept)), _MOST_NAMED)
+        names = some(sorted(map(str, kept)))
         yield (
             f"Kept from earlier runs: {count(len(kept), 'student')} ({names}). "
             f"To leave one out, delete their folder in {outputs / hand_ins.FOLDER}."

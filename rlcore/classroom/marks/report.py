@@ -61,16 +61,23 @@ def class_report(everyone: Sequence[Marks], graded: Sequence[Graded], folder: Pa
             (_exercise_row(everyone, item) for item in graded),
         ),
     ]
+    questions = [item for item in graded if isinstance(item, Question)]
+    others = [
+        (
+            marks,
+            [path for path in marks.files if not any(is_called(path, q.file) for q in questions)],
+        )
+        for marks in everyone
+    ]
     for title, about, rows in (
         ("To review", "Status", [(m, m.in_doubt) for m in everyone if m.in_doubt]),
         ("Marked, with a note", "Status", [(m, m.notes) for m in everyone if m.notes]),
-        ("Other files", "Handed in", [(m, stacked(_links(m))) for m in everyone if m.files]),
+        ("Other files", "Handed in", [(m, stacked(_links(m, x))) for m, x in others if x]),
     ):
         if rows:
             body += [tag("h2", title), table(("Student", about), ((_who(m), x) for m, x in rows))]
-    for question in graded:
-        if isinstance(question, Question):
-            body += _answers_to(question, everyone, folder)
+    for question in questions:
+        body += _answers_to(question, everyone, folder)
     return page("Class report", body)
 
 
@@ -79,12 +86,13 @@ def _alike(everyone: Sequence[Marks]) -> Iterator[Html]:
     groups: dict[tuple[str, str], list[Marks]] = defaultdict(list)
     for marks in everyone:
         for stem, mark in marks.by_exercise.items():
-            if mark.answer and mark.result and mark.result.behavior and not mark.mistakes:
-                groups[stem, mark.result.behavior].append(marks)
+            result = mark.result
+            if result and result.behavior and not (mark.mistakes or mark.cause):
+                groups[stem, result.behavior].append(marks)
     for (stem, _), group in sorted(groups.items(), key=lambda item: -len(item[1])):
         example = group[0].by_exercise[stem]
         if len(group) > 1 and example.answer and example.result:
-            yield tag("h3", f"{stem}: {len(group)} students go wrong in the same way")
+            yield tag("h3", f"{stem}: {len(group)} students give the same wrong results")
             yield tag("p", ", ".join(str(marks.student) for marks in group))
             yield tag(
                 "details",
@@ -103,9 +111,10 @@ def _answers_to(question: Question, everyone: Sequence[Marks], folder: Path) -> 
         paths = [path for path in marks.files if is_called(path, question.file)]
         if not paths:
             yield tag("p", f"No {question.file} was handed in.")
-        for path, link in zip(paths or marks.files, _links(marks, paths), strict=True):
+            yield stacked(_links(marks, list(marks.files)))
+        for path, link in zip(paths, _links(marks, paths), strict=True):
             yield tag("div", link)
-            copy = marks.files[path] if paths else None
+            copy = marks.files[path]
             if copy and _PICTURE.search(path):
                 yield tag("img", src=quote(copy), alt="", loading="lazy")
             elif copy and _TYPED.search(path) and (folder / copy).is_file():
@@ -123,9 +132,8 @@ def _who(marks: Marks) -> Html:
     return tag("a", marks.student, href=quote(page_of(marks.student)))
 
 
-def _links(marks: Marks, paths: Sequence[str] = ()) -> Iterator[str]:
-    """To some of a student's other files, or else to all."""
-    for path in paths or marks.files:
+def _links(marks: Marks, paths: Sequence[str]) -> Iterator[str]:
+    for path in paths:
         copy = marks.files[path]
         yield tag("a", path, href=quote(copy)) if copy else f"{path} (not copied: see the download)"
 
