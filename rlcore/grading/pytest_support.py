@@ -1,4 +1,7 @@
-"""Checks as pytest tests. Each reports its part of the result that `rlcore check` would give."""
+"""Checks as pytest tests. Each reports its part of the result that `rlcore check` would give.
+
+PYTEST_DONT_REWRITE: a handout imports this before it is registered as a plugin.
+"""
 
 from __future__ import annotations
 

@@ -19,6 +19,7 @@ from rlcore.grading.mistakes.catalogue import Mistake
 from rlcore.grading.mistakes.distortions import estimator_mistakes
 from rlcore.grading.observations import agree, fingerprint, plain, rounded, show
 from rlcore.grading.process.borrowing import Spies
+from rlcore.grading.process.seeding import seeded
 from rlcore.grading.results import total
 from rlcore.loading import classes_in, parameters
 from rlcore.return_estimator import ReturnEstimator
@@ -138,7 +139,8 @@ def _record_check(
                 "No answer could be sure to pass. If the answer draws random numbers, give the "
                 "check tolerance= or at_least=. If the check does, put their seed in the case."
             )
-        working = check.working(solution, case) if explained else None
+        with seeded((case, None)):
+            working = check.working(solution, case) if explained else None
         return Sample(case, rounded(expected), rounded(plain(working)))
 
     sizes = SIZES if check.draw else ()

@@ -107,7 +107,8 @@ class Child:
 
     def explain(self, cases: Sequence[tuple[str, Case]]) -> None:
         for name, case in cases:
-            self._reply(self._checks[name].working, self._answer, case)
+            with seeded((case, None)):
+                self._reply(self._checks[name].working, self._answer, case)
 
     def repair(
         self, source: bytes, samples: Sequence[tuple[str, Case, Plain]], thorough: bool
