@@ -150,9 +150,9 @@ def check(
 
 
 @functools.lru_cache(maxsize=256)
-def compiled(text: str, filename: str) -> CodeType:
-    """The code of one of a course's files."""
-    return compile(text, filename, "exec", dont_inherit=True)
+def checks_code(text: str, stem: str, hidden: bool) -> CodeType:
+    """The code of an exercise's file of hidden checks, or of visible ones."""
+    return compile(text, f"test_{'hidden_' * hidden}{stem}.py", "exec", dont_inherit=True)
 
 
 def checks_in(code: CodeType) -> dict[str, Check]:

@@ -38,3 +38,7 @@ def test_the_homework_goes_out_and_its_wrong_loop_is_named(tmp_path, monkeypatch
     tests = json.loads(rlcore("check", "handout", "--format", "json").stdout)["tests"]
     assert [test["score"] for test in tests] == [2, 4, 0, 6]
     assert tests[2]["extra_data"]["mistakes"] == ["time-limit-as-terminal"]
+    borrowing = loop.replace(b"later + gamma * G", b"discounted_return([later], gamma, G)")
+    imports = b"from rlcore.estimators.returns import discounted_return"
+    (tmp_path / "handout/ex1_q_learning.py").write_bytes(borrowing + imports)
+    assert "built-in discounted_return" in rlcore("check", "handout/ex1_q_learning.py").output

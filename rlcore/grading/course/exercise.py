@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from rlcore.errors import InputError
-from rlcore.grading.checks import Case, Check, checks_in, compiled
+from rlcore.grading.checks import Case, Check, checks_code, checks_in
 from rlcore.grading.observations import Plain, Standard
 from rlcore.grading.results import total
 from rlcore.grading.supplied import Files, importable
@@ -100,8 +100,12 @@ class Exercise:
 
     def code(self, hidden: bool) -> CodeType:
         """The compiled file of hidden checks, or of visible ones."""
-        text = self.hidden_code if hidden else self.visible_code
-        return compiled(text, f"test_{'hidden_' * hidden}{self.stem}.py")
+        return checks_code(self.hidden_code if hidden else self.visible_code, self.stem, hidden)
+
+    def definitions(self) -> list[tuple[RecordedCheck, Check]]:
+        """Each check beside its definition, which is run afresh, with whatever can be imported."""
+        files = {hidden: checks_in(self.code(hidden)) for hidden in (False, True)}
+        return [(check, files[check.hidden][check.name]) for check in self.checks]
 
     def definition(self, check: RecordedCheck) -> Check:
         """The check that this was recorded from."""

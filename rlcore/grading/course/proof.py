@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from rlcore.errors import InputError
-from rlcore.grading.checks import checks_in
 from rlcore.grading.course.branches import NOT_NEEDED, Forks
 from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.course.folders import Course, SourceCourse
@@ -59,8 +58,7 @@ def _refuse_untaken_branches(source: Source, exercise: Exercise) -> None:
     forks = Forks(source.solution)
     with as_the_author(source):
         solution = as_module(forks.tree, source.stem, forks.names)
-        for check in exercise.checks:
-            definition = checks_in(exercise.code(check.hidden))[check.name]
+        for check, definition in exercise.definitions():
             for sample in check.samples:
                 observe(definition, solution, sample.case)
     if untaken := forks.untaken():

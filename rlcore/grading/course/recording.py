@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import copy
 import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from types import ModuleType
 
+import attrs
+
 from rlcore.errors import InputError
-from rlcore.grading.checks import SIZES, Case, Check, checks_in, compiled
+from rlcore.grading.checks import SIZES, Case, Check, checks_code, checks_in
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest, literal
 from rlcore.grading.course.source import Source, as_module, as_the_author, companions, observe
 from rlcore.grading.course.variants import Variants
@@ -36,15 +39,12 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         _refuse_what_would_be_ignored(source, feedback)
         mistakes = [*feedback.get("MISTAKES", ()), *mistakes]
         texts = {False: visible, True: source.hidden}
-        with Spies() as spies:
-            solution = as_module(source.solution, source.stem)
-            everything = [
-                (_record_check(name, check, hidden, solution, seed), check)
-                for hidden, text in texts.items()
-                for name, check in checks_in(
-                    compiled(text, f"test_{'hidden_' * hidden}{source.stem}.py")
-                ).items()
-            ]
+        solution = as_module(source.solution, source.stem)
+        everything = [
+            (_record_check(name, check, hidden, solution, seed), check)
+            for hidden, text in texts.items()
+            for name, check in checks_in(checks_code(text, source.stem, hidden)).items()
+        ]
         if all(recorded.hidden for recorded, _ in everything):
             raise InputError(f"{companions(source.stem)[0]} has no checks. Write one with @check.")
         if source.hidden.strip() and not any(recorded.hidden for recorded, _ in everything):
@@ -62,7 +62,7 @@ def record(source: Source, seed: str | None = None) -> Exercise:
             raise InputError(f"HINTS of {source.stem} must be a list of strings.")
     named = {name for key in variants for name in key.split()}
     about = ast.get_docstring(ast.parse(source.stub)) or source.stem
-    return Exercise(
+    exercise = Exercise(
         stem=source.stem,
         title=about.splitlines()[0].rstrip("."),
         hints=list(hints),
@@ -74,9 +74,20 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         reasons={mistake.id: mistake.why for mistake in mistakes if mistake.id in named},
         variants=variants,
         undisclosed=sorted(named.difference(*map(str.split, told))),
-        allowed=sorted(spies.reached),
+        allowed=[],
         given=source.given,
     )
+    return attrs.evolve(exercise, allowed=_built_ins_called(source, exercise))
+
+
+def _built_ins_called(source: Source, exercise: Exercise) -> list[str]:
+    """By the solution, as a child would run it. What judges it may call others."""
+    with as_the_author(source), Spies() as spies:
+        solution = as_module(source.solution, source.stem)
+        for recorded, check in exercise.definitions():
+            for sample in (*recorded.samples, *recorded.fresh):
+                plain(check.observe(solution, **copy.deepcopy(sample.case)))
+    return sorted(spies.reached)
 
 
 def _refuse_what_would_be_ignored(source: Source, feedback: Collection[str]) -> None:
