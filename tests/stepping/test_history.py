@@ -8,6 +8,7 @@ import pytest
 import rlcore
 from rlcore.display.lines import Page
 from rlcore.loading import Recipe
+from rlcore.tables.frozen import FrozenTable
 from rlcore.tracing.stepping.history import History, OutOfReach
 from rlcore.tracing.stepping.screen import Screen
 
@@ -151,3 +152,40 @@ def test_each_grid_comes_after_its_heading_and_numbers_say_what_they_are():
     assert lines[9] == "optimal Q((3,0), up) = −13"
     assert lines[10] == "The optimal max Q and greedy action" and "−13↑" in lines[15]
     assert "pending 2 updates, of Q((2,0), right), Q((2,1), right)" in lines
+
+
+@pytest.mark.parametrize("estimator, name", [("q-learning", "optimal"), ("sarsa", "true")])
+def test_the_exact_values_are_those_that_the_estimator_aims_at(estimator, name):
+    screen = Screen(Recipe(estimator=estimator, policy="uniform", settings={"size": 3})())
+    assert (screen.truth_name, screen.truth[1, "right"]) == (name, 1 if name == "optimal" else 0)
+
+
+def test_drawing_does_not_disturb_a_table_that_draws_at_first_read():
+    class Lazy(rlcore.ValueTable):
+        holds = "V"
+
+        def __init__(self):
+            self.entries, self.rng = {}, random.Random(0)
+
+        def __getitem__(self, state):
+            if state not in self.entries:
+                self.entries[state] = self.rng.random()
+            return self.entries[state]
+
+        def __setitem__(self, state, value):
+            self.entries[state] = value
+
+    bare, watched = on_walk(Lazy()), on_walk(Lazy())
+    screen, history = Screen(watched), History(watched, 2)
+    while history.forward():
+        screen.lines(history, Page(), 23)
+    bare.train(2)
+    assert watched.values.entries == bare.values.entries
+
+
+def test_a_frozen_table_is_not_set_beside_values_that_it_may_never_have_aimed_at():
+    learner = on_walk(FrozenTable(rlcore.StateValues(WALK)))
+    history = History(learner, 1)
+    history.forward()
+    shown = "\n".join(map(str, Screen(learner).lines(history, Page(), 23)))
+    assert "In 4, takes" in shown and "true" not in shown and "pending" not in shown

@@ -20,7 +20,7 @@ from rlcore.events import Step
 from rlcore.experiments import runs
 from rlcore.learner import NStepLearner
 from rlcore.tracing import narration
-from rlcore.tracing.following import Moment
+from rlcore.tracing.following import Moment, learns
 from rlcore.tracing.stepping.history import History, Scene
 from rlcore.value_table import Key
 
@@ -32,7 +32,8 @@ LONGEST_TRAIL = 2_000
 def exact_values(learner: NStepLearner) -> tuple[str, Mapping[Key, float]]:
     """The true values of a fixed π, or else the optimal ones; and their name. Empty if unknown."""
     try:
-        if len(learner.env.states()) > MOST_SOLVED:
+        # A frozen table may have been learned at another γ, or about another policy.
+        if not learns(learner) or len(learner.env.states()) > MOST_SOLVED:
             return "", {}
         if runs.is_control(learner):
             solve = (
