@@ -23,7 +23,7 @@ from rlcore.formula.formula import (
 #: The most factors in a product, and terms in a bracket, that anybody would care to read.
 MOST = 24
 #: The most symbols in one factor. A recursion that names G twice at each step would double them.
-MOST_SYMBOLS = 400
+MOST_SYMBOLS = 150
 
 #: Factors, each an index into `Algebra.factors`, with their powers.
 Powers = tuple[tuple[int, int], ...]

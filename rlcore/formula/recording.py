@@ -112,7 +112,7 @@ class Stage:
             weight = self._result(twin.weight, window)
         if self.has_labels and any(map(tests_identity, self.twins.codes)):
             again = Stage(self.before, self.real, self.table)
-            again.has_labels = False
+            again.has_labels, again.tape.doubt = False, self.tape.doubt
             again.tape.doubts("compares with `is`")
             return again.record()
         return Formula(self.tape.ops, self.tape.values, target, weight, self.tape.doubt)

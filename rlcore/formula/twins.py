@@ -45,7 +45,7 @@ class Unrepeatable(BaseException):  # not an Exception, which the estimator migh
 @lru_cache(maxsize=256)
 def _is_library(module: str | None) -> bool:
     """Whether that module's code is used as it is. The user's and our estimators get twins."""
-    package, _, rest = (module or "builtins").partition(".")
+    package, _, rest = str(module or "builtins").partition(".")
     if package == "rlcore":
         return not rest.startswith("estimators")
     file = getattr(sys.modules.get(package), "__file__", None) or ""
