@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache, partial
 from itertools import groupby, islice
 from typing import Any, TypeAlias
 
@@ -21,8 +22,8 @@ from rlcore.tracing.reading import Reader
 
 #: An episode is written as it goes for this many steps. The rest waits until it is seen to end.
 PATIENCE = 1_000
-#: With no time limit, an episode is taken to be endless once this many steps have been shown.
-MOST_STEPS = 50_000
+#: With no time limit, it is taken to be endless after so many, without and with a model that ends.
+MOST_STEPS, MOST_STEPS_TO_AN_END = 10_000, 50_000
 
 Events: TypeAlias = Iterator[Step | Moment | EpisodeEnd]
 
@@ -120,29 +121,25 @@ class Selection:
 def unless_endless(events: Events, learner: NStepLearner) -> Events:
     """The events, but that an episode which never ends is refused before it floods the screen."""
     held: list[Step | Moment | EpisodeEnd] = []
-    moments = 0
+    moments, limit = 0, cache(partial(_limit, learner.env))
     for event in events:
         held.append(event)
         moments = 0 if isinstance(event, EpisodeEnd) else moments + isinstance(event, Moment)
         if moments <= PATIENCE or learner.max_steps:
             yield from held
             held.clear()
-        elif isinstance(event, Moment) and not event.ended:
-            if moments == PATIENCE + 1 and _has_no_end(learner.env):
-                raise _endless(event.step, "the world has no terminal state")
-            if moments > MOST_STEPS:
-                raise _endless(event.step, "the policy may never reach a terminal state")
+        elif isinstance(event, Moment) and not event.ended and moments > limit():
+            why = "the policy may never reach a" if limit() else "the world has no"
+            raise RunError(
+                f"Episode {event.step.episode} has not ended after {event.step.t:,} steps: {why} "
+                "terminal state. Set max_steps (--max-steps) to say how many steps to trace."
+            )
 
 
-def _has_no_end(env: Environment) -> bool:
+def _limit(env: Environment) -> int:
+    """How many steps an episode is given to end in. 0 if the model shows that it cannot."""
+    if not (env.has_model and len(env.states())):
+        return MOST_STEPS
     moves = ((state, action) for state in env.states() for action in env.actions(state))
     outcomes = (outcome for move in moves for _, outcome in env.transitions(*move))
-    known = env.has_model and len(env.states()) > 0
-    return known and not any(outcome.terminated or outcome.truncated for outcome in outcomes)
-
-
-def _endless(step: Step, why: str) -> RunError:
-    return RunError(
-        f"Episode {step.episode} has not ended after {step.t:,} steps: {why}. "
-        "Set max_steps (--max-steps) to say how many steps to trace."
-    )
+    return MOST_STEPS_TO_AN_END * any(x.terminated or x.truncated for x in outcomes)

@@ -142,16 +142,20 @@ def test_the_trace_says_that_an_estimator_wrote_to_the_table():
     assert run.values[3] == 0.5
 
 
-@pytest.mark.parametrize("has_model", [True, False])
-def test_an_episode_that_never_ends_does_not_flood_the_screen(has_model, monkeypatch):
-    monkeypatch.setattr(selection, "PATIENCE", 10)
-    monkeypatch.setattr(selection, "MOST_STEPS", 100)
-    env = RandomWalk(5)
-    policy = rlcore.FixedPolicy({3: {"right": 1}, 4: {"left": 1}})
-    if has_model:
-        monkeypatch.setattr(RandomWalk, "states", lambda self: [3, 4])
+@pytest.mark.parametrize(
+    "states, why",
+    [
+        ([3, 4], "10 steps: the world has no terminal"),
+        ([], "50 steps: the policy"),
+        ([3, 4, 5], "100 steps: the policy"),
+    ],
+)
+def test_an_episode_that_never_ends_does_not_flood_the_screen(states, why, monkeypatch):
+    for name, value in {"PATIENCE": 10, "MOST_STEPS": 50, "MOST_STEPS_TO_AN_END": 100}.items():
+        monkeypatch.setattr(selection, name, value)
+    monkeypatch.setattr(RandomWalk, "states", lambda self: states)
+    env, policy = RandomWalk(5), rlcore.FixedPolicy({3: {"right": 1}, 4: {"left": 1}})
     run, out = NStepLearner(env, policy, rlcore.StateValues(env), NStepTD(), n=1), io.StringIO()
-    why = "10 steps: the world has no terminal" if has_model else "100 steps: the policy"
     with pytest.raises(rlcore.RunError, match=why):
         trace(run, out=out)
     assert out.getvalue().count("takes") == 11
