@@ -96,7 +96,8 @@ class Steps(list[Op]):
     def _pin(self, k: int, column: int) -> int:
         """Let the steps after this hold only if that fact is as it was in the recording."""
         fact = int(self._world.facts[self._visits[k], column])
-        self._add("guard", self._add("fact", k, column), float(fact))
+        if not self._world.settled[column]:
+            self._add("guard", self._add("fact", k, column), float(fact))
         return fact
 
     def _which(self, thing: int | Given, column: int) -> Operand:

@@ -31,7 +31,7 @@ Array: TypeAlias = NDArray[Any]
 FOLLOWERS = (EpsilonGreedy, Greedy, Softmax)
 #: What a formula may ask about a visit: the columns of `World.facts`.
 STATE, ACTION, ACTIONS, CHOICES, OFFERED = range(5)
-NO_SLOT = 2**32 - 1
+NO_VISIT = 2**32 - 1
 MOST_SLOTS = 30_000_000  # states × distinct actions
 
 
@@ -77,16 +77,16 @@ class World:
         self.learner, self.moves = learner, Moves(learner.env)
         self.states, self.actions = self.moves.states, self.moves.actions
         self.shift, self.width = self.moves.shift, 1 << self.moves.shift
-        self.visits = len(self.states) * self.width
-        #: Actions are numbered from 1. `slots[state, action]` is its place among the state's.
+        size = len(self.states) * self.width
+        #: Actions are numbered from 1. `visits[state, action]` is the visit, if there is one.
         self.action_numbers = Numbers({object(): 0})
         named = [[self.action_numbers[a] for a in actions] for actions in self.actions]
         if len(named) * max(len(self.action_numbers), self.width) > MOST_SLOTS:
             raise NoShortcut("the world has too many states and actions to tabulate")
         action = self._padded(named, 0)
         real = np.flatnonzero(action)
-        self.slots = np.full((len(named), len(self.action_numbers)), NO_SLOT, np.uint32)
-        self.slots[real >> self.shift, action[real]] = real % self.width
+        self.visits = np.full((len(named), len(self.action_numbers)), NO_VISIT, np.uint32)
+        self.visits[real >> self.shift, action[real]] = real
 
         #: The table's cells: a key for each, and each visit's. Cell 0 stands for none.
         self.keys: list[Key] = [None]
@@ -94,7 +94,7 @@ class World:
         if learner.values.holds == "V":
             self.cell = np.repeat(self.cells(self.states), self.width)
         else:
-            self.cell = np.zeros(self.visits, np.uint32)
+            self.cell = np.zeros(size, np.uint32)
             pairs = zip(self.states, self.actions, strict=True)
             self.cell[real] = self.cells((s, a) for s, actions in pairs for a in actions)
 
@@ -106,11 +106,14 @@ class World:
             [a in (keys or ()) for a in actions]
             for actions, keys in zip(self.actions, choices, strict=True)
         ]
-        self.facts = np.empty((self.visits, 5), np.int32)
-        self.facts[:, STATE] = np.arange(self.visits) >> self.shift
+        self.facts = np.empty((size, 5), np.int32)
+        self.facts[:, STATE] = np.arange(size) >> self.shift
         self.facts[:, ACTION], self.facts[:, OFFERED] = action, self._padded(offered, False)
         self.facts[:, ACTIONS] = np.repeat([menus[menu] for menu in self.actions], self.width)
         self.facts[:, CHOICES] = np.repeat([menus[menu] for menu in choices], self.width)
+        #: The facts that are the same everywhere, and so need no guard.
+        self.settled = [not np.ptp(self.facts[:, column]) for column in range(5)]
+        self.settled[OFFERED] = bool(self.facts[real, OFFERED].all())
 
     def cells(self, keys: Iterable[Key]) -> Array:
         """The cell that holds each key's value."""

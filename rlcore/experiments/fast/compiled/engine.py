@@ -65,7 +65,7 @@ class Engine:
         self._mirror = self._initial.copy()  # what the learner's own table holds
         self._dials = dials_of(learner, job.schedules)
         self._program = Program([d.name for d in self._dials if d.register >= register.DIALS])
-        self._program.code.registers[register.GAMMA] = learner.gamma
+        self._program.code.registers[[register.GAMMA, register.FAILED_GUARD]] = learner.gamma, -1
         self._starts = [getattr(dial.owner, dial.name) for dial in self._dials]
         self._schedule = functools.lru_cache(1)(self._tabulate_schedule)
         self._met: Counter[tuple[int, int]] = Counter()
@@ -80,7 +80,7 @@ class Engine:
         own_generator, limit = drawing(learner.env)
         moves = world.moves
         ground = Ground(
-            world.shift, moves.start, moves.outcomes, counts, world.slots, world.facts,
+            world.shift, moves.start, moves.outcomes, counts, world.visits, world.facts,
             own_generator, limit or NEVER,
         )  # fmt: skip
         traces = values if isinstance(values, EligibilityTraces) else None
@@ -213,8 +213,9 @@ class Engine:
         self._catch_up()
         try:
             window = self.world.window(tau, visits, rewards[1:], b, terminated)
-            if clock["failed_guard"] >= 0:
-                self._maybe_record(window, visits, int(clock["failed_guard"]))
+            guard, registers[register.FAILED_GUARD] = int(registers[register.FAILED_GUARD]), -1
+            if guard >= 0:  # 0 if the whole shape is new
+                self._maybe_record(window, visits, guard)
             target = learner.estimator.estimate(window, learner.values)
             weight, key = learner.estimator.weight(window), window.key(learner.values.holds)
         except NoShortcut:

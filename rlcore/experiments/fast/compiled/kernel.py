@@ -24,8 +24,8 @@ from rlcore.experiments.fast.compiled.layout import (
     Table,
 )
 from rlcore.experiments.fast.compiled.machine import at, estimate
-from rlcore.experiments.fast.compiled.parts import learn_by_traces, rank, row_of
-from rlcore.experiments.fast.compiled.program import ALPHA, CHANGES, GAMMA, TARGET, WEIGHT, Code
+from rlcore.experiments.fast.compiled.parts import learn_by_traces, ranking, row_of
+from rlcore.experiments.fast.compiled.program import ALPHA, CHANGES, TARGET, WEIGHT, Code
 from rlcore.experiments.fast.moves import GOES_ON, TERMINATED, TRUNCATED
 from rlcore.experiments.fast.world import Array
 from rlcore.support.loop_errors import FLUSH_LIMIT
@@ -40,63 +40,71 @@ Memory = tuple[Array, Array, Array, Array]
 @compiled
 def _episode(plan: Plan, parts: Parts, memory: Memory, fuel: int) -> tuple[int, int]:
     """Carry on with the episode. Gives why it stopped, and the fuel that is left."""
-    (ground, table, b, pi, code), (clocks, ring, rng, world_rng) = parts, memory
-    clock, registers, status = clocks[0], code.registers, FINISHED
-    t, tau, ending, total_reward = clock.t, clock.tau, clock.ending, clock.total_reward
-    visit = uint64(at(ring, t).visit)
-    while status == FINISHED:
-        if fuel < 0:
-            status = PAUSED
-        elif t - tau == plan.n or (ending != GOES_ON and tau < t):  # An update is due.
-            terminated = ending == TERMINATED
-            shape = 2 * (t - tau) + terminated
-            target, weight, guard = estimate(code, shape, ground, table, pi, ring, tau)
-            updated = at(ring, tau).visit
-            cell = table.cell[updated]
-            old = table.values[cell]
-            if clock.answered:
-                target, weight, clock.answered = registers[TARGET], registers[WEIGHT], False
-            elif not math.isfinite(weight * (target - old)):
-                status, clock.failed_guard = ASKING, guard
-                break
-            if not table.trace:
-                new = table.values[cell] = old + registers[ALPHA] * weight * (target - old)
-                status = FINISHED if math.isfinite(new) else DIVERGED
-                if len(table.best):
-                    rank(ground, table, uint64(updated >> ground.shift))
-            elif weight == 1:
-                gamma, following = registers[GAMMA], at(ring, t)
-                status = learn_by_traces(
-                    ground, table, clock, registers, gamma, cell, target, following, terminated
-                )
-                fuel -= clock.traced
-            else:
-                status = FAILED
-            registers[CHANGES] += 1
-            fuel -= t - tau
-            tau += 1
+    clock, ring = memory[0][0], memory[1]
+    while True:
+        t, tau, ending = clock.t, clock.tau, clock.ending
+        if t - tau == plan.n or (ending != GOES_ON and tau < t):  # An update is due, or the flush.
+            status = _learn(parts, clock, ring)
+            if status != FINISHED:
+                return status, fuel
+            clock.tau, fuel = tau + 1, fuel - (t - tau) - clock.traced
+            if fuel < 0:
+                return PAUSED, fuel
         elif ending != GOES_ON:
-            break
-        else:  # Take A_t, and draw A_t+1.
-            outcome = _outcome(ground, visit, world_rng)
-            t, ending, state = t + 1, outcome.ending + 0, outcome.state
-            total_reward += outcome.reward
-            if t == clock.limit and ending == GOES_ON:
-                ending = TRUNCATED
-                if plan.must_end and t == plan.max_steps < ground.time_limit:
-                    status = FAILED
-            now, visit = at(ring, t), uint64(state << ground.shift)
-            if ending != TERMINATED:
-                row = row_of(ground, table, b, registers, state)
-                slot = _choose(ground, b, row, uniform(rng))
-                now.b, visit = b.p[row + slot], visit + slot
-                if not now.b > 0 or (plan.off_policy and not _covered(parts, state, row)):
-                    status = FAILED
-            now.visit, now.reward = visit, outcome.reward
-            if t - tau > FLUSH_LIMIT:
-                status = FAILED
-    clock.t, clock.tau, clock.ending, clock.total_reward = t, tau, ending, total_reward
-    return status, fuel
+            return FINISHED, fuel
+        if ending == GOES_ON and not _step(plan, parts, memory):
+            return FAILED, fuel
+
+
+@compiled
+def _step(plan: Plan, parts: Parts, memory: Memory) -> bool:
+    """Take A_t, and draw A_t+1. False if the plain loop would raise an error."""
+    (ground, table, b, _, code), (clocks, ring, rng, world_rng) = parts, memory
+    clock = clocks[0]
+    outcome = _outcome(ground, at(ring, clock.t).visit, world_rng)
+    t, state = clock.t + 1, outcome.state
+    now, visit = at(ring, t), uint64(state << ground.shift)
+    clock.t, clock.ending, now.reward = t, outcome.ending, outcome.reward
+    clock.total_reward += outcome.reward
+    if t == clock.limit and outcome.ending == GOES_ON:
+        if plan.must_end and t == plan.max_steps < ground.time_limit:
+            return False
+        clock.ending = TRUNCATED
+    if outcome.ending != TERMINATED:
+        row = row_of(ground, table, b, code.registers, state)
+        u, width = uniform(rng), 1 << ground.shift
+        slot = _choose(b, row, u, 4) if width == 4 else _choose(b, row, u, width)
+        now.b, visit = b.p[row + slot], visit + slot
+        if not now.b > 0 or (plan.off_policy and not _covered(parts, state, row)):
+            return False
+    now.visit, now.cell = visit, table.cell[visit]
+    return bool(t - clock.tau <= FLUSH_LIMIT)
+
+
+@compiled
+def _learn(parts: Parts, clock: Any, ring: Array) -> int:
+    """Move the estimate for time τ toward its target. Gives why not, or FINISHED."""
+    ground, table, _, pi, code = parts
+    registers, oldest, terminated = code.registers, at(ring, clock.tau), clock.ending == TERMINATED
+    old = table.values[oldest.cell]
+    if clock.answered:
+        target, weight, clock.answered = registers[TARGET], registers[WEIGHT], False
+    else:
+        shape = 2 * (clock.t - clock.tau) + terminated
+        target, weight = estimate(code, shape, ground, table, pi, ring, clock.tau)
+        if not math.isfinite(weight * (target - old)):
+            return ASKING
+    registers[CHANGES] += 1
+    if table.trace:
+        if weight != 1:
+            return FAILED
+        newest = at(ring, clock.t)
+        return learn_by_traces(ground, table, clock, registers, oldest.cell, target, newest)
+    new = table.values[oldest.cell] = old + registers[ALPHA] * weight * (target - old)
+    if len(table.best):
+        state = uint64(oldest.visit) >> uint64(ground.shift)
+        table.best[state] = ranking(ground, table, state)[1]
+    return FINISHED if math.isfinite(new) else DIVERGED
 
 
 @compiled
@@ -113,9 +121,9 @@ def _outcome(ground: Ground, visit: Any, rng: Array) -> Any:
 
 
 @compiled
-def _choose(ground: Ground, policy: Chooser, row: Any, u: float) -> Any:
+def _choose(policy: Chooser, row: Any, u: float, width: int) -> Any:
     passed = uint64(0)
-    for i in range((1 << ground.shift) - 1):
+    for i in range(width - 1):
         passed += uint64(u >= policy.edges[row + uint64(i)])
     return uint64(policy.picks[row + passed])
 
@@ -142,7 +150,7 @@ def _begin(plan: Plan, parts: Parts, memory: Memory) -> bool:
         for cell in range(len(table.values)):
             table.values[cell] = plan.initial[cell]
         for state in range(len(table.best)):
-            rank(ground, table, state)
+            table.best[state] = ranking(ground, table, state)[1]
     if ground.own_generator:
         seed(world_rng, draw(rng) >> uint64(1), uint64(0))  # rng.integers(2**63)
     for i in range(clock.traced):

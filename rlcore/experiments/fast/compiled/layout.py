@@ -17,7 +17,6 @@ CLOCK = np.dtype(
     [
         *((name, "i8") for name in ("run", "episode", "steps", "t", "tau", "ending", "limit")),
         ("playing", "i8"),  # whether an episode is under way
-        ("failed_guard", "i8"),  # the last one, in the formula that the kernel is asking about
         ("answered", "i8"),  # whether the registers TARGET and WEIGHT hold Python's answer
         ("traced", "i8"),  # how many cells have a trace
         ("explored", "i8"),
@@ -25,8 +24,8 @@ CLOCK = np.dtype(
         ("total_reward", "f8"),
     ]
 )
-#: What is kept of time t: the visit, b(A_t|S_t), and R_t.
-MOMENT = np.dtype([("reward", "f8"), ("b", "f8"), ("visit", "u4")], align=True)
+#: What is kept of time t: R_t, b(A_t|S_t), the visit, and its cell.
+MOMENT = np.dtype([("reward", "f8"), ("b", "f8"), ("visit", "u4"), ("cell", "u4")])
 
 
 class Ground(NamedTuple):
@@ -36,7 +35,7 @@ class Ground(NamedTuple):
     start: int
     outcomes: Array
     counts: Array  # of each state's actions
-    slots: Array
+    visits: Array
     facts: Array
     own_generator: bool
     time_limit: int

@@ -6,7 +6,7 @@ import math
 import sys
 from typing import Any
 
-from numpy import uint64
+from numpy import uint32, uint64
 
 from rlcore.experiments.fast.compiled.generator import compiled
 from rlcore.experiments.fast.compiled.layout import (
@@ -20,7 +20,8 @@ from rlcore.experiments.fast.compiled.layout import (
     Ground,
     Table,
 )
-from rlcore.experiments.fast.compiled.program import ALPHA, LAM
+from rlcore.experiments.fast.compiled.program import ALPHA, GAMMA, LAM
+from rlcore.experiments.fast.moves import TERMINATED
 from rlcore.experiments.fast.world import Array
 
 COMPENSATED = sys.version_info >= (3, 12)  # the built-in `sum`
@@ -35,39 +36,38 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
 
 
 @compiled
-def highest(ground: Ground, table: Table, state: int) -> Any:
-    first = table.cell[uint64(state << ground.shift)]
-    top = -math.inf
-    for slot in range(ground.counts[state]):
-        top = max(top, table.values[first + slot])
-    return top
+def _ranking(values: Array, first: Any, count: int) -> tuple[float, int]:
+    """The highest of so many values; and a bit for each that is as high, under a leading 1."""
+    top, best = values[first], 1
+    for slot in range(1, count):
+        top = max(top, values[first + uint64(slot)])
+    for slot in range(count - 1, -1, -1):
+        best = 2 * best + (values[first + uint64(slot)] == top)
+    return top, best
 
 
 @compiled
-def rank(ground: Ground, table: Table, state: Any) -> None:
-    """Note which of the state's actions are best."""
-    first, count = table.cell[uint64(state << ground.shift)], ground.counts[state]
-    top, best = highest(ground, table, state), 1 << count
-    for slot in range(count):
-        best |= (table.values[first + slot] == top) << slot
-    table.best[state] = best
+def ranking(ground: Ground, table: Table, state: Any) -> tuple[float, int]:
+    first, count = uint64(table.cell[uint64(state << ground.shift)]), ground.counts[state]
+    # For the usual number of actions, the compiler can then unroll the loops.
+    return _ranking(table.values, first, 4) if count == 4 else _ranking(table.values, first, count)
 
 
 @compiled
-def row_of(ground: Ground, table: Table, policy: Chooser, registers: Array, state: int) -> Any:
+def row_of(ground: Ground, table: Table, policy: Chooser, registers: Array, state: Any) -> Any:
     """Where the policy's probabilities for `state` begin."""
     row, stamp = policy.rows[state], registers[uint64(policy.watched)]
     start = uint64(row << ground.shift)
     if policy.stamps[row] != stamp:
         policy.stamps[row] = stamp
-        _fill(ground, table, policy, registers[policy.dial], state, row << ground.shift)
+        _fill(ground, table, policy, registers[policy.dial], uint32(state), row << ground.shift)
     return start
 
 
 @compiled
-def _fill(ground: Ground, table: Table, policy: Chooser, dial: float, state: int, at: int) -> None:
+def _fill(ground: Ground, table: Table, policy: Chooser, dial: float, state: Any, at: int) -> None:
     count, first = ground.counts[state], table.cell[state << ground.shift]
-    top, total, lost = highest(ground, table, state), 0.0, 0.0
+    top, total, lost = ranking(ground, table, state)[0], 0.0, 0.0
     for slot in range(count):
         q = table.values[first + slot]
         odds = 1.0 * (q == top) if policy.kind == GREEDY else math.exp((q - top) / dial)
@@ -99,17 +99,16 @@ def learn_by_traces(
     table: Table,
     clock: Any,
     registers: Array,
-    gamma: float,
     cell: int,
     target: float,
     following: Any,
-    terminated: bool,
 ) -> int:
     """`EligibilityTraces.learn`. `following` is the moment after the one being updated."""
-    values, z, alpha = table.values, table.z, registers[ALPHA]
-    tail = taken = 0.0 if terminated else values[table.cell[following.visit]]
+    values, z, alpha, gamma = table.values, table.z, registers[ALPHA], registers[GAMMA]
+    terminated = clock.ending == TERMINATED
+    tail = taken = 0.0 if terminated else values[following.cell]
     if table.cuts and not terminated:
-        tail = highest(ground, table, following.visit >> ground.shift)
+        tail = ranking(ground, table, following.visit >> ground.shift)[0]
     reward, bootstrap = following.reward, gamma * tail
     if abs(target - (reward + bootstrap)) > 1e-6 * (abs(reward) + abs(bootstrap)) + 1e-12:
         return FAILED

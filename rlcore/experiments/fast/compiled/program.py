@@ -1,12 +1,12 @@
 """Every formula recorded so far, as instructions for the kernel.
 
 Each shape of window has a tree. A guard that fails jumps to the branch that was recorded for it, or
-else to instruction 0, which hands the window to Python.
+else hands the window to Python.
 """
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,16 +16,18 @@ from rlcore.experiments.fast.steps import Operand, Steps
 
 #: The longest window, which is a power of two above the plain loop's FLUSH_LIMIT.
 RING = 1 << 16
-#: Registers 0 … are the dials, then come the constants, and then the instructions' results.
-ALPHA, GAMMA, B_DIAL, PI_DIAL, LAM, CHANGES, UNCHANGING, TARGET, WEIGHT, DIALS = range(10)
+#: The registers are these, the estimator's dials, the constants, and the instructions' results.
+ALPHA, GAMMA, B_DIAL, PI_DIAL, LAM, CHANGES, UNCHANGING = range(7)
+TARGET, WEIGHT, FAILED_GUARD, DIALS = range(7, 11)
 RESULTS, REGISTERS, MOST_INSTRUCTIONS = 200_000, 1_000_000, 4_000_000
 
-#: `register[to] = op(a, b, c, d)`. The meanings are in kernel.py.
+#: Each puts its result in the register `to`. What they do with `a` … `d` is in machine.py.
 INSTRUCTION = np.dtype([(name, "u4") for name in ("op", "to", "a", "b", "c", "d")])
-UNKNOWN, DONE, GUARD, REWARD, B, FACT, VALUE, PI, FOLD_UP, FOLD_DOWN, PILE, TOTAL = range(12)
-ADD, SUB, MUL, DIV, MAX, MIN, LT, LE, EQ, ABS, FINITE, POW, SQRT, EXP, LOG, TANH = range(12, 28)
+UNKNOWN, DONE, GUARD, LOAD, REWARD, B, FACT, VALUE, VALUE_OF, PI = range(10)
+FOLD, PILE, ADD, SUB, MUL, MAX = range(10, 16)
+MIN, DIV, LT, LE, EQ, ABS, FINITE, POW, SQRT, EXP, LOG, TANH = range(16, 28)
 READS = {"b": B, "fact": FACT, "value": VALUE, "pi": PI}
-NAMES = "add sub mul div max min lt le eq abs finite pow sqrt exp log tanh"
+NAMES = "add sub mul max min div lt le eq abs finite pow sqrt exp log tanh"
 ARITHMETIC = dict(zip(NAMES.split(), range(ADD, TANH + 1), strict=True))
 
 
@@ -88,11 +90,11 @@ class Program:
         """Add the tree for `shape`, or else the branch for that guard, if there is room."""
         path, instructions = _Path(self, steps), self.code.instructions
         if failed_guard:  # Up to that guard, the two paths are the same.
-            op, to, a = instructions[failed_guard].tolist()[:3]
-            del path[: to - RESULTS]
-            if not path or path[0][:3] != (op, to, a):
+            op, to = instructions[failed_guard].tolist()[:2]
+            del path[: (to - RESULTS) // 2]
+            if not path or path[0][:2] != (op, to):
                 raise NoShortcut("the estimator does different things with the same window")
-        if path[-1][1] < REGISTERS and self._size + len(path) <= MOST_INSTRUCTIONS:
+        if path[-1][1] + 1 < REGISTERS and self._size + len(path) <= MOST_INSTRUCTIONS:
             instructions[self._size : self._size + len(path)] = path
             if failed_guard:
                 instructions["c"][failed_guard] = self._size
@@ -114,39 +116,52 @@ class _Path(list[tuple[int, ...]]):
         self._results: list[int | Term | Scaled | Fold] = []
         for name, *operands in steps:
             self._results.append(self._put_off(name, operands) or self._step(name, operands))
-        self._emit(DONE, self._register(steps.target), self._register(steps.weight))
+        self._apply(DONE, self._register(steps.target), self._register(steps.weight))
 
     def _emit(self, op: int, a: int = 0, b: int = 0, c: int = 0, d: int = 0) -> int:
-        self.append((op, to := RESULTS + len(self), a, b, c, d))
+        self.append((op, to := RESULTS + 2 * len(self), a, b, c, d))  # PILE has two results
         return to
+
+    def _apply(self, op: int, first: int, second: int = 0, *more: int) -> int:
+        """An instruction whose first operand has to be the latest result."""
+        latest = self[-1][1] if self else None
+        if second == latest and op in (ADD, MUL, MAX, MIN, EQ):
+            first, second = second, first
+        if first != latest:
+            self._emit(LOAD, first)
+        return self._emit(op, second, *more)
 
     def _step(self, name: str, operands: list[Any]) -> int:
         if name in READS:
-            return self._emit(READS[name], *operands)
+            return self._emit(
+                VALUE_OF if name == "value" and operands[1] else READS[name], *operands
+            )
         if name == "dial":
             return self._program.dials[operands[0]]
-        registers = [self._register(operand) for operand in operands]
+        registers, constant = list(map(self._register, operands)), self._program.constant
         if name in ("max", "min"):
-            return reduce(lambda a, b: self._emit(ARITHMETIC[name], a, b), registers)
+            return reduce(partial(self._apply, ARITHMETIC[name]), reversed(registers))
         if name in ARITHMETIC:
-            return self._emit(ARITHMETIC[name], *registers)
+            return self._apply(ARITHMETIC[name], *registers)
         if name == "guard":
-            return self._emit(GUARD, *registers)
+            return self._apply(GUARD, *registers)
         if name == "neg":
-            return self._emit(MUL, registers[0], self._program.constant(-1.0))
+            return self._apply(MUL, registers[0], constant(-1.0))
         if name == "np.sum":
             return self._pairwise(registers)
         if name not in ("sum", "fsum"):
             raise NoShortcut(f"the last bit of {name} is up to numpy, and one bit can change a run")
-        for register in registers:
-            self._emit(PILE, register, name == "fsum")
-        return self._emit(TOTAL)
+        total, lost = registers[0], constant(0.0)
+        for register in registers[1:]:
+            total = self._apply(PILE, total, register, name == "fsum", lost)
+            lost = total + 1
+        return self._apply(ADD, total, lost)
 
     def _pairwise(self, items: list[int]) -> int:
         """A sum in numpy's order: halves of a long one, and eight running totals within those."""
 
         def add(*items: int) -> int:
-            return reduce(lambda a, b: self._emit(ADD, a, b), items)
+            return reduce(partial(self._apply, ADD), items)
 
         if len(items) < 8:
             return add(*items)
@@ -196,11 +211,11 @@ class _Path(list[tuple[int, ...]]):
         if isinstance(result, Term):
             register = self._emit(REWARD, result.k, constant(result.factor))
         elif isinstance(result, Scaled):
-            register = self._emit(MUL, self._register(result.operand), constant(result.factor))
+            register = self._apply(MUL, self._register(result.operand), constant(result.factor))
         elif isinstance(result, Fold):
             start, carry, first, last = result
-            op = FOLD_UP if last > first else FOLD_DOWN
-            register = self._emit(op, self._register(start), constant(carry), first, last)
+            by = 1 if last > first else 2**32 - 1
+            register = self._apply(FOLD, self._register(start), constant(carry), by, first, last)
         else:
             return result
         self._results[operand] = register

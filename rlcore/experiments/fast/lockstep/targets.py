@@ -16,7 +16,7 @@ import numpy as np
 from rlcore.experiments.fast.declining import TOO_MANY_BRANCHES, NoShortcut
 from rlcore.experiments.fast.lockstep.recording import Stretch
 from rlcore.experiments.fast.steps import Steps
-from rlcore.experiments.fast.world import NO_SLOT, World
+from rlcore.experiments.fast.world import NO_VISIT, World
 
 Lanes = Any  # an array with an item for each lane, or one number for them all
 #: What numpy does to lanes just as Python does to each number.
@@ -149,16 +149,15 @@ class _Work:
         if name == "fact":
             return world.facts[:, which].take(visits)
         if which:
-            slots = world.slots[:, which].take(visits >> world.shift)
-            self._require(slots != NO_SLOT, "names an action that its state does not have")
-            visits = (visits & -world.width) + slots % world.width
+            visits = world.visits[:, which].take(visits >> world.shift)
+            self._require(visits != NO_VISIT, "names an action that its state does not have")
         if name == "value":
-            self._entries[len(self._sums)] = world.cell.take(visits).astype(np.intp)
+            self._entries[len(self._sums)] = world.cell.take(visits, mode="clip").astype(np.intp)
             self._sums.append([])
             return Sum(0.0, len(self._sums) - 1)
         policy = world.pi if name == "pi" else world.b
         assert policy
-        p = policy.p.take(visits)
+        p = policy.p.take(visits, mode="clip")
         self._require(p == p, "asks the policy about a state that it does not know")
         return p
 
