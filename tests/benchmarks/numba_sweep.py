@@ -1,5 +1,7 @@
 """Figure 7.2 compiled with numba and tuned to this one task: γ = 1, a reward only at the end."""
 
+import sys
+
 import numba
 import numpy as np
 
@@ -30,7 +32,7 @@ def add_run(coins, ns, alphas, total):
 
 if __name__ == "__main__":
     total = np.zeros((6, 50))
-    for run in range(100):
+    for run in range(runs := int(sys.argv[1])):
         coins = np.random.default_rng([run, 0]).random(8192)
         add_run(coins, 2 ** np.arange(6), np.arange(1, 51) / 50, total)
-    print(total.min(axis=1) / 1000)
+    print(total.min(axis=1) / (10 * runs))
