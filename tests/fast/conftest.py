@@ -20,7 +20,7 @@ def eager(monkeypatch):
 
 @pytest.fixture
 def random_world():
-    """Chance, loops, rewards on the way, and 1 to `most` actions in an order of each state's own."""
+    """Chance, loops, rewards on the way, and 1 to `most` actions in each state's own order."""
 
     def make(seed, most=4):
         rng, states, rows = random.Random(seed), "ABCDE", []

@@ -15,7 +15,6 @@ from rlcore.experiments.fast.compiled.engine import Engine, Task
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.sampling import Sample
 from rlcore.experiments.runs import Job, Played
-from rlcore.loading import Recipe
 from rlcore.support.pool import Progress, cores, spread
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ def play(
     else:
         # Elsewhere than on Linux, each worker must load numba again.
         long = seconds / SPEED > 0.1 * cores()
-        portable = isinstance(job.setup, Recipe) and long
+        portable = job.portable and long
         results = spread(
             engines, tasks, executor=executor, progress=progress, long=long, portable=portable
         )

@@ -38,8 +38,8 @@ MOST_RANKED = (
     8  # With more actions, ε-greedy has too many sets of best ones to keep a row for each.
 )
 #: To record a window costs as much as some tens of plain calls. So only the first short ones are
-#: recorded at once, and any other when its like has been met this often.
-SHORT, FIRST, OFTEN = 64, 300, 30
+#: recorded at once, and any other when its like has been met up to OFTEN times.
+SHORT, FIRST, OFTEN = 64, 300, 100
 
 
 class Task(NamedTuple):
@@ -245,7 +245,7 @@ class Engine:
         shape = 2 * len(window.rewards) + window.terminated
         self._met[shape, guard] += 1
         at_once = len(window.rewards) <= SHORT and len(self._met) <= FIRST
-        if self._met[shape, guard] == (1 if at_once else OFTEN):
+        if self._met[shape, guard] == (1 if at_once else min(20 + len(window.rewards), OFTEN)):
             self._program.add(Steps(self.world, window, visits, self._program.dials), shape, guard)
             del self._met[shape, guard]
 

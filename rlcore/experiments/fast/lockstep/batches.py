@@ -15,7 +15,6 @@ from rlcore.experiments.fast.moves import drawing
 from rlcore.experiments.fast.sampling import sample
 from rlcore.experiments.fast.world import check_parts
 from rlcore.experiments.runs import Job, Played
-from rlcore.loading import Recipe
 from rlcore.support.isolation import follows
 from rlcore.support.pool import WORTH_A_POOL, Progress, spread
 
@@ -50,7 +49,9 @@ def play(
     assert job.truth
     check_parts(job.learner)
     numbers = len(job.ns) * len(job.alphas) * (len(job.truth.keys) + job.episodes)
-    size = max(1, min(MOST_NUMBERS // numbers, 50 if job.episodes < 100 else 25))
+    # Each worker records every length of window, which for long ones is most of the work.
+    size = 25 if job.episodes >= 100 else 50 if max(job.ns) <= 64 else 100
+    size = max(1, min(size, MOST_NUMBERS // numbers))
     batches = [runs[start : start + size] for start in range(0, len(runs), size)]
     first = sample(job, min(job.ns), enough=0)
     long = first.whole * len(runs) * len(job.ns) / 5 > WORTH_A_POOL
@@ -60,7 +61,7 @@ def play(
         executor=executor,
         progress=progress,
         long=long,
-        portable=isinstance(job.setup, Recipe),
+        portable=job.portable,
     )
     try:
         for batch, played in zip(batches, replayed, strict=True):

@@ -30,6 +30,7 @@ EXACT: dict[str, Callable[..., Lanes]] = {
 #: What it does nearly so, which is too little to choose a branch by.
 ROUGH = {"pow": np.power, "exp": np.exp, "log": np.log, "tanh": np.tanh}
 SUMS = ("sum", "fsum", "np.sum", "np.dot")
+MOST_TERMS = 160  # With more, so few steps fit in a stretch that it is quicker not to replay.
 NOT_A_SUM = "the estimator does more than add up multiples of table entries"
 
 
@@ -72,6 +73,8 @@ class Reader:
             if path not in self._formulas:
                 self._formulas[path] = self._record(stretch, items[0], steps, ends)
             work = _Work(self.world, stretch, items, self._formulas[path])
+            if len(work.entries) > MOST_TERMS:
+                raise NoShortcut("the estimator's sums are too long to replay")
             failed = work.failed_guard
             if failed.any():
                 waiting += [((*path, int(i)), items[failed == i]) for i in np.unique(failed) if i]
@@ -95,7 +98,7 @@ class _Work:
         #: For each lane, 0, or else the number of the first guard that turns it away.
         self.failed_guard = np.zeros(len(items), np.intp)
         # Each unknown is an entry, by its rows, or else the sum of (factor, earlier unknown).
-        self._entries: dict[int, Lanes] = {}
+        self.entries: dict[int, Lanes] = {}
         self._sums: list[list[tuple[Lanes, int]]] = []
         results: list[Any] = []
         rough: set[int] = set()
@@ -133,9 +136,7 @@ class _Work:
         def keep(lanes: Lanes) -> Lanes:
             return lanes[kept] if np.ndim(lanes) and not kept.all() else lanes
 
-        terms = [
-            (keep(factors[i]), keep(rows)) for i, rows in self._entries.items() if i in factors
-        ]
+        terms = [(keep(factors[i]), keep(rows)) for i, rows in self.entries.items() if i in factors]
         constant, weight = keep(constant), keep(self._known(self._weight))
         return Targets(keep(self._items), constant if np.any(constant) else 0.0, terms, weight)
 
@@ -152,7 +153,7 @@ class _Work:
             visits = world.visits[:, which].take(visits >> world.shift)
             self._require(visits != NO_VISIT, "names an action that its state does not have")
         if name == "value":
-            self._entries[len(self._sums)] = world.cell.take(visits, mode="clip").astype(np.intp)
+            self.entries[len(self._sums)] = world.cell.take(visits, mode="clip").astype(np.intp)
             self._sums.append([])
             return Sum(0.0, len(self._sums) - 1)
         policy = world.pi if name == "pi" else world.b
