@@ -57,6 +57,7 @@ MISTAKES = [
     ("next-action-redrawn", LAST, "Q[states[h]][act(states[h])]"),
     ("next-action-redrawn", "env.step(actions[t])", "env.step(act(states[t]))"),
     ("n-off-by-one", "    states, rewards, T =", "    n += 1; states, rewards, T ="),
+    ("wrong-update-rule", "(G - Q[s][a])", "G"),
     ("no-flush", "tau >= T - 1", "t >= T - 1"),
     ("short-episode-lost", "if tau >= 0:", "if tau >= 0 and T >= n:"),
     (
@@ -143,7 +144,7 @@ def test_the_two_sums_are_shown_term_by_term():
 
 
 def test_a_mistake_that_is_not_in_the_catalogue_is_caught_and_gets_no_name():
-    error = caught(SCRIPT.replace("(G - Q[s][a])", "G"))
+    error = caught(SCRIPT.replace("(G - Q[s][a])", "(3 * G - Q[s][a])"))
     assert (error.mistakes, error.line) == ([], WRITE_LINE) and "is wrong" in str(error)
 
 

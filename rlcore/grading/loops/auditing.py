@@ -144,7 +144,7 @@ class audit:  # noqa: N801, for it reads as a function, like contextlib.suppress
 
     def _error(self, verdict: Verdict) -> WrongUpdate:
         log, aliased = verdict.replay.log, shares_rows(self._recorder.table)
-        found = [] if aliased else explanations([log])
+        found = [] if aliased else explanations([log], budget=300_000)
         ids = [["aliased-table"]] if aliased else [[habit.id for habit in x] for x in found]
         blocks = [
             f"Audit: {verdict.headline}.",

@@ -83,7 +83,9 @@ class Method:
 
     def __call__(self, seen: Sequence[Seen]) -> list[Finding]:
         logs = [self.log(one.case, one.working) for one in seen if one.working]
-        if not (found := explanations(sorted(logs, key=lambda log: len(log.writes)))):
+        if not (
+            found := explanations(sorted(logs, key=lambda log: len(log.writes)), budget=30_000)
+        ):
             return read_off(pair for log in logs for pair in sums(log))
         sure = set.intersection(*({habit.id for habit in habits} for habits in found))
         return [Finding(habit.id) for habit in found[0] if habit.id in sure]

@@ -5,13 +5,14 @@ An update is for time τ. Its window ends at h = min(τ + n, T), and has m = h �
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from rlcore.grading.loops.log import Episode
+from rlcore.value_table import moved
 
 
 @attrs.frozen(kw_only=True)
@@ -37,8 +38,10 @@ class Loop:
     power: Callable[[int, int, int], int] = lambda k, m, tau: k
 
     # The bootstrap.
-    #: Whether it is left out, from the episode and whether τ + n is before (−1), at or after T.
-    ends: Callable[[Episode, int], bool] = lambda episode, at: at >= 0 and episode.terminated
+    #: Whether it is left out, from the episode, τ + n − T, and n.
+    ends: Callable[[Episode, int, int], bool] = lambda episode, at, n: (
+        at >= 0 and episode.terminated
+    )
     #: Its power of γ, from m and n.
     tail_power: Callable[[int, int], int] = lambda m, n: m
     #: The time of its state, from τ and h.
@@ -52,7 +55,8 @@ class Loop:
     any_entry: bool = False
     #: What is read from the table as the episode found it: the "target", or the whole "error".
     stale: str = ""
-    stored: Callable[[float], float] = float
+    #: The new value, from the old one, the target and α.
+    rule: Callable[[float, float, float], float] = lambda old, G, alpha: moved(old, G, alpha, 1)
 
 
 class Habit(NamedTuple):
@@ -98,6 +102,12 @@ HABITS = [
         lambda tau, n, T: tau + 1 if tau + n <= T else tau,
         lambda tau, n, T: tau + 1 if n <= T else tau,
     ),
+    *_forms(
+        "wrong-visit-updated",
+        "visit",
+        lambda tau, n, T: min(tau + n, T) - 1,
+        lambda tau, n, T: min(tau + n, T),
+    ),
     *_forms("window-crosses-episodes", "joined", "start", "kept", "short"),
     *_forms("rewards-undiscounted", "power", lambda k, m, tau: 0),
     *_forms("first-reward-discounted", "power", lambda k, m, tau: k + 1),
@@ -121,20 +131,24 @@ HABITS = [
     *_forms("only-last-reward", "rewards", lambda tau, h, T: [-1] * (h - tau - 1) + [h - 1]),
     *_forms("only-first-reward", "rewards", lambda tau, h, T: [tau]),
     *_forms(
-        "no-bootstrap", "ends", lambda episode, at: True, lambda episode, at: episode.terminated
+        "no-bootstrap",
+        "ends",
+        lambda episode, at, n: True,
+        lambda episode, at, n: episode.terminated,
+        lambda episode, at, n: at + n > 0,
     ),
     *_forms(
         "time-limit-as-terminal",
         "ends",
-        lambda episode, at: at >= 0,
-        lambda episode, at: at >= 0 and not episode.truncated,
+        lambda episode, at, n: at >= 0,
+        lambda episode, at, n: at >= 0 and not episode.truncated,
     ),
     *_forms(
         "bootstrap-from-terminal",
         "ends",
-        lambda episode, at: False,
-        lambda episode, at: at > 0 and episode.terminated,
-        lambda episode, at: at > 0,
+        lambda episode, at, n: False,
+        lambda episode, at, n: at > 0 and episode.terminated,
+        lambda episode, at, n: at > 0,
     ),
     *_forms("bootstrap-discounted-once", "tail_power", lambda m, n: 1),
     *_forms("bootstrap-undiscounted", "tail_power", lambda m, n: 0),
@@ -155,7 +169,18 @@ HABITS = [
     *_forms("sample-instead-of-max", "tail_action", "taken"),
     *_forms("bootstrap-from-wrong-action", "tail_action", "first"),
     *_forms("stale-table", "stale", "target", "error"),
-    *_forms("integer-table", "stored", math.trunc),
+    *_forms("integer-table", "rule", lambda old, G, alpha: np.trunc(moved(old, G, alpha, 1))),
+    *_forms(
+        "wrong-update-rule",
+        "rule",
+        lambda old, G, alpha: old + alpha * G,
+        lambda old, G, alpha: alpha * G,
+        lambda old, G, alpha: alpha * (G - old),
+        lambda old, G, alpha: old - alpha * (G - old),
+        lambda old, G, alpha: alpha * old + (1 - alpha) * G,
+        lambda old, G, alpha: 2 * old + alpha * (G - old),
+        lambda old, G, alpha: G,
+    ),
     *_forms("negative-tau", "before_0", lambda T, n: n - T, lambda T, n: n - 1),
     *_forms("next-action-redrawn", "tail_action", "any"),
     Habit("next-action-redrawn", {"tail_action": "any", "any_entry": True}),

@@ -16,20 +16,17 @@ from rlcore.support.names import Names
 Habits: TypeAlias = tuple[Habit, ...]
 
 MOST_MISTAKES = 5
-#: The search gives up after going through this many updates, which takes a few seconds.
-MOST_UPDATES = 400_000
+#: How many of the best additions are followed up, at each turn.
+BRANCHES = 2
 
 
-def explanations(logs: Sequence[Log]) -> list[Habits]:
-    """Sets of mistakes, each of which explains every write of all the logs."""
-    search = _Search(logs)
-    found: Habits = ()
-    while (failing := search.first_failing(found)) and len(found) < MOST_MISTAKES:
-        better = search.improved(found, failing, size=1) or search.improved(found, failing, size=2)
-        if not better:
-            return []
-        found = better
-    if failing:
+def explanations(logs: Sequence[Log], budget: int) -> list[Habits]:
+    """Sets of mistakes, each of which explains every write of all the logs.
+
+    The search gives up after going through `budget` updates.
+    """
+    search = _Search(logs, budget)
+    if (found := search.completed(())) is None:
         return []
     for habit in found:  # one that was taken early may have been made needless by a later one
         if not search.first_failing(rest := tuple(h for h in found if h is not habit)):
@@ -81,10 +78,10 @@ def _with(habits: Habits, more: Sequence[Habit]) -> Habits:
 
 
 class _Search:
-    def __init__(self, logs: Sequence[Log]) -> None:
-        self.logs, self.spent = logs, 0
+    def __init__(self, logs: Sequence[Log], budget: int) -> None:
+        self.logs, self.budget, self.spent = logs, budget, 0
         idle = {"tail_action"} if logs[0].estimator.learns == "V" else set()
-        idle |= {"joined"} if all(len(log.episodes) == 1 for log in logs) else set()
+        idle |= {"joined"} if all(1 in (len(log.episodes), log.n) for log in logs) else set()
         self.habits = [habit for habit in HABITS if not idle & habit.dials.keys()]
 
     def replay(self, habits: Habits, log: Log) -> Replay:
@@ -99,16 +96,18 @@ class _Search:
     def first_failing(self, habits: Habits) -> Log | None:
         return next((log for log in self.logs if not self.replay(habits, log).agrees), None)
 
-    def improved(self, habits: Habits, failing: Log, size: int) -> Habits | None:
-        """With `size` more, the set that gets further in `failing`, and furthest over all."""
-        here, best, most = self.progress(habits, failing), None, self.total(habits)
-        for more in self.additions(habits, failing, size):
-            if self.spent > MOST_UPDATES:
-                break
-            tried = _with(habits, more)
-            if self.progress(tried, failing) > here and (total := self.total(tried)) > most:
-                best, most = tried, total
-        return best
+    def completed(self, habits: Habits) -> Habits | None:
+        """`habits` and as many more as it takes. The additions that get furthest are tried first."""
+        if not (failing := self.first_failing(habits)):
+            return habits
+        here, so_far = self.progress(habits, failing), self.total(habits)
+        for size in range(1, min(2, MOST_MISTAKES - len(habits)) + 1):
+            tried = (_with(habits, more) for more in self.additions(habits, failing, size))
+            totals = [(self.total(x), x) for x in tried if self.progress(x, failing) > here]
+            for total, better in sorted(totals, key=lambda pair: -pair[0])[:BRANCHES]:
+                if total > so_far and (found := self.completed(better)) is not None:
+                    return found
+        return None
 
     def total(self, habits: Habits) -> int:
         return sum(self.progress(habits, log) for log in self.logs)
@@ -126,5 +125,5 @@ class _Search:
         ]
         for more in combinations(telling, size):
             dials = [dial for habit in more for dial in habit.dials]
-            if len(set(dials)) == len(dials):
+            if len(set(dials)) == len(dials) and self.spent < self.budget:
                 yield more

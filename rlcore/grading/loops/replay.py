@@ -16,7 +16,7 @@ from rlcore.grading.loops.habits import RIGHT, Loop
 from rlcore.grading.loops.log import Episode, Log, Write
 from rlcore.policies import EpsilonGreedy
 from rlcore.policy import Policy
-from rlcore.value_table import Key, ValueTable, moved
+from rlcore.value_table import Key, ValueTable
 from rlcore.window import NO_POLICY, Window
 
 _RETURN_DIALS = ("rewards", "power", "ends", "tail_power", "tail_time", "tail_action")
@@ -153,10 +153,8 @@ class Replay:
                 target = sum(self.log.gamma**power * x for _, power, x in self.terms(due, action))
             for key in keys:
                 old, read = table[key], (self._source if loop.stale == "error" else table)[key]
-                new = old - read + moved(read, target, self.log.alpha, 1)
-                found.append(
-                    Result(key, action, target, loop.stored(new) if math.isfinite(new) else new)
-                )
+                new = old - read + loop.rule(read, target, self.log.alpha)
+                found.append(Result(key, action, target, new))
         return found
 
     def window(self, due: Due, last_action: Action) -> Window:
@@ -179,7 +177,7 @@ class Replay:
             state, terminated = self._ends[h]
             if terminated:
                 return
-        if not loop.ends(episode, tau + self.n - T):
+        if not loop.ends(episode, tau + self.n - T, self.n):
             tail = self._window(tau, [state] * 2, [action] * 2, [0.0], False, gamma=1.0)
             own = self.log.estimator.estimate(tail, self._source)
             value = self._source[state, action] if loop.tail_action else own

@@ -99,6 +99,10 @@ class Verdict:
         text = [str(line) for sentence in lines for line in page.wrap(sentence)]
         if yours is None:
             return [*text, f"due  G = {in_one_line(expected, page, page.columns - 9)}"]
+        if yours.terms and expected.held:  # a max as it fell out, to line up with the loop's terms
+            expected = Explanation(
+                tau=due.tau, target=expected.target, weight=1, terms=expected.held
+            )
         return [*text, *map(str, side_by_side(expected, yours, ("due", "yours"), page))]
 
     def _done(self, write: Write, digits: int) -> str:
@@ -116,7 +120,7 @@ class Verdict:
         made = (
             theirs.due and theirs.explained == self.replay.explained and theirs.fitting(theirs.due)
         )
-        if not (habits and made and theirs.due) or loop.stale or loop.stored is not float:
+        if not (habits and made and theirs.due) or loop.stale or loop.rule is not RIGHT.rule:
             return None
         terms = []
         for what, power, value in theirs.terms(theirs.due, made.action):
