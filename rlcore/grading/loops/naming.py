@@ -97,7 +97,7 @@ class _Search:
         return next((log for log in self.logs if not self.replay(habits, log).agrees), None)
 
     def completed(self, habits: Habits) -> Habits | None:
-        """`habits` and as many more as it takes. The additions that get furthest are tried first."""
+        """`habits` and as many more as it takes. Those that get furthest are tried first."""
         if not (failing := self.first_failing(habits)):
             return habits
         here, so_far = self.progress(habits, failing), self.total(habits)
