@@ -17,7 +17,7 @@ Habits: TypeAlias = tuple[Habit, ...]
 
 MOST_MISTAKES = 5
 #: How many of the best additions are followed up, at each turn.
-BRANCHES = 2
+BRANCHES = 3
 
 
 def explanations(logs: Sequence[Log], budget: int) -> list[Habits]:
@@ -26,7 +26,7 @@ def explanations(logs: Sequence[Log], budget: int) -> list[Habits]:
     The search gives up after going through `budget` updates.
     """
     search = _Search(logs, budget)
-    if (found := search.completed(())) is None:
+    if not (found := search.completed((), at_once=1) or search.completed((), at_once=2)):
         return []
     for habit in found:  # one that was taken early may have been made needless by a later one
         if not search.first_failing(rest := tuple(h for h in found if h is not habit)):
@@ -80,7 +80,7 @@ def _with(habits: Habits, more: Sequence[Habit]) -> Habits:
 class _Search:
     def __init__(self, logs: Sequence[Log], budget: int) -> None:
         self.logs, self.budget, self.spent = logs, budget, 0
-        idle = {"tail_action"} if logs[0].estimator.learns == "V" else set()
+        idle = {"tail_action"} if all(log.estimator.learns == "V" for log in logs) else set()
         idle |= {"joined"} if all(1 in (len(log.episodes), log.n) for log in logs) else set()
         self.habits = [habit for habit in HABITS if not idle & habit.dials.keys()]
 
@@ -96,16 +96,16 @@ class _Search:
     def first_failing(self, habits: Habits) -> Log | None:
         return next((log for log in self.logs if not self.replay(habits, log).agrees), None)
 
-    def completed(self, habits: Habits) -> Habits | None:
+    def completed(self, habits: Habits, at_once: int) -> Habits | None:
         """`habits` and as many more as it takes. Those that get furthest are tried first."""
         if not (failing := self.first_failing(habits)):
             return habits
         here, so_far = self.progress(habits, failing), self.total(habits)
-        for size in range(1, min(2, MOST_MISTAKES - len(habits)) + 1):
+        for size in range(1, min(at_once, MOST_MISTAKES - len(habits)) + 1):
             tried = (_with(habits, more) for more in self.additions(habits, failing, size))
             totals = [(self.total(x), x) for x in tried if self.progress(x, failing) > here]
             for total, better in sorted(totals, key=lambda pair: -pair[0])[:BRANCHES]:
-                if total > so_far and (found := self.completed(better)) is not None:
+                if total > so_far and (found := self.completed(better, at_once)) is not None:
                     return found
         return None
 
