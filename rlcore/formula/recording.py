@@ -170,9 +170,7 @@ class Stage:
             return self.table
         if isinstance(thing, Environment):
             return thing
-        if isinstance(thing, Policy) and type(thing).__module__.startswith(
-            ("rlcore.policies", "rlcore.window")
-        ):
+        if str(type(thing).__module__).startswith(("rlcore.policies", "rlcore.window")):
             # These keep nothing but caches, which can be large.
             if getattr(thing, "values", self.table) is self.table:
                 return thing

@@ -35,7 +35,6 @@ _PURE = frozenset(
 )
 _IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "hasattr"])
 _BEYOND = frozenset(["open", "exec", "eval"])
-_SUBCLASSABLE = 1 << 10  # a flag of every class written in Python, and not of a Cython function
 _NOT_COPIED = frozenset(["_abc_impl", "__annotate_func__"])
 
 
@@ -46,6 +45,8 @@ class Unrepeatable(BaseException):  # not an Exception, which the estimator migh
 @lru_cache(maxsize=256)
 def _is_library(module: str | None) -> bool:
     """Whether that module's code is used as it is. The user's and our estimators get twins."""
+    if "_cython" in str(module):  # the type of a compiled function, whose module may be no string
+        return True
     package, _, rest = (module or "builtins").partition(".")
     if package == "rlcore":
         return not rest.startswith("estimators")
@@ -282,4 +283,4 @@ def _is_inert(thing: Any) -> bool:
 def _has_twin(cls: type) -> bool:
     """Whether it is a user's class, and an ordinary one: no Enum, and no subclass of dict."""
     ordinary = type(cls) in (type, ABCMeta) and cls.__new__ is object.__new__  # type: ignore[comparison-overlap]
-    return ordinary and bool(cls.__flags__ & _SUBCLASSABLE) and not _is_library(cls.__module__)
+    return ordinary and not _is_library(cls.__module__)
