@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from rich.console import Console, RenderableType
+from rich.console import COLOR_SYSTEMS, Console, RenderableType
 from rich.segment import Segment, Segments
 
 from rlcore.display.lines import Line, Page
@@ -43,8 +43,7 @@ class Output:
     """A stream's `console`, and its `page`: a terminal's width, or COLUMNS, or else 80 columns."""
 
     def __init__(self, stream: TextIO | None = None, columns: int | None = None) -> None:
-        is_terminal = console(stream).is_terminal  # once, and not at each write
-        self.console = console(stream, force_terminal=is_terminal)
+        self.console = console(stream)
         if columns is None:
             sized = self.console.file.isatty() or "COLUMNS" in os.environ
             columns = max(NARROWEST, min(self.console.width, WIDEST)) if sized else USUAL
@@ -55,11 +54,17 @@ class Output:
     def write(self, parts: Iterable[RenderableType], end: str = "\n") -> None:
         """Write lines as they are and other renderables as they fit, to be seen at once."""
         segments, stream = as_segments(parts, self.page, end), self.console.file
-        if self.console.color_system:
+        if self.console.legacy_windows:  # whose colours are calls to the system, and not codes
             self.console.print(Segments(segments), crop=False)
-        else:  # the same, in a fraction of the time
-            stream.write("".join([segment.text for segment in segments]))
-            stream.flush()
+            return
+        # This is what `console.print` would send, in a fraction of its time.
+        colours = COLOR_SYSTEMS.get(self.console.color_system or "")
+        coded = [
+            style.render(words, color_system=colours) if colours and style else words
+            for words, style, _ in segments
+        ]
+        stream.write("".join(coded))
+        stream.flush()
 
 
 def as_lines(parts: Iterable[RenderableType], page: Page) -> Iterator[Line]:
