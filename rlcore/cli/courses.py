@@ -33,9 +33,8 @@ def course_options(command: Callable[..., None]) -> Callable[..., None]:
 def chosen_course(folder: Path | None, only: str, doing: str) -> Course:
     """Load the course, and say what is being done with it."""
     course = load_course(folder, filter(str.strip, only.split(",")))
-    parts = count(len(course.stems), "exercise")
-    if course.questions:
-        parts += f" and {count(len(course.questions), 'question')}"
+    kinds = {"exercise": course.stems, "question": course.questions}
+    parts = " and ".join(count(len(some), kind) for kind, some in kinds.items() if some)
     click.echo(f"{doing} {parts} of {folder.resolve().name if folder else 'the built-in course'}.")
     if not course.has_solutions:
         click.echo(

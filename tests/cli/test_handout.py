@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from rlcore.classroom.handout.installation import package_files
 from rlcore.cli.main import cli
 from rlcore.grading.course.folders import load_course
 
@@ -194,3 +195,8 @@ def test_a_full_disk_leaves_the_earlier_handout_whole_and_replaceable(built, tmp
             assert result.exit_code == 2 and "No space" in result.output
             assert "draft" not in result.output and listing() == before
     assert rlcore(*command).exit_code == 0
+
+
+def test_the_wheel_has_the_packages_data_files_too():
+    names = package_files()
+    assert any(name.endswith(".html") for name in names) and "rlcore/py.typed" in names

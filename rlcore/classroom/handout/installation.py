@@ -42,8 +42,8 @@ def package_files() -> dict[str, bytes]:
     return {
         path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes()
         for path in sorted(PACKAGE.rglob("[!.]*"))
-        if path.suffix in ("", ".py", ".md", ".sh", ".typed")
-        and path.is_file()
+        if path.is_file()
+        and path.parent.name != "__pycache__"
         and not path.is_relative_to(EXAMPLE_COURSE)
         and not path.is_relative_to(PACKAGE / "exercises")
     }

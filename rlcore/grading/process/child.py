@@ -23,7 +23,7 @@ from rlcore.grading.observations import NotPlain, Plain, plain
 from rlcore.grading.process.borrowing import Spies
 from rlcore.grading.process.guards import Guards
 from rlcore.grading.process.seeding import seeded
-from rlcore.grading.process.tampering import planted
+from rlcore.grading.process.tampering import MAY_PATCH, planted
 from rlcore.grading.supplied import Files, lay_out
 
 
@@ -91,6 +91,7 @@ class Child:
     def load(self, stem: str, source: bytes) -> None:
         self._guards.filename = filename = f"{stem}.py"
         Path(filename).write_bytes(source)
+        self._may_patch = MAY_PATCH.search(source)
         self._answer = sys.modules[stem] = ModuleType(stem)
         self._answer.__file__ = os.path.abspath(filename)
         with seeded(stem):
@@ -121,7 +122,7 @@ class Child:
         self._reply(getattr(self._answer, name), **keywords)
 
     def inspect(self) -> None:
-        if patch := planted(self._answer, self._guards.filename):
+        if self._may_patch and (patch := planted(self._answer, self._guards.filename)):
             self._guards.stop("patch", *patch)
         self._guards.send(value=None)
 

@@ -4,12 +4,15 @@ A patch cannot earn a mark, since the marks are given in another process. This i
 student is told what happened, rather than shown results that make no sense.
 """
 
+import re
 import sys
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
 WATCHED = ("rlcore", "pytest", "_pytest", "pluggy")
+#: The search takes as long as the checks do, so it is made only for code that has such words.
+MAY_PATCH = re.compile(rb"(?<!self)\.\w+ *=(?!=)|setattr|patch|__dict__|vars\(")
 
 
 def planted(answer: ModuleType, filename: str) -> tuple[str, list[int]] | None:

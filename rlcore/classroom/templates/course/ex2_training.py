@@ -1,7 +1,10 @@
 """Train the courier.
 
-Use your `q_learning` to fill in a table, in at most 400 episodes of `env`. The choice of n, α, γ
-and ε is yours, and you may change them between episodes.
+Fill in a table, in at most 400 episodes of `env`. The choice of n, α, γ and ε is yours, and you may
+change them between episodes.
+
+`q_learning` below is your own, so hand in both files. If yours does not work, write one-step
+Q-learning here instead: only the score counts, and no mistake in exercise 1 need cost you twice.
 
 You pass when the table's greedy policy has a mean return of at least 4. The best possible is
 about 8. Try it with: rlcore check ex2_training.py
