@@ -62,7 +62,7 @@ class SweepPicture:
         losses = [np.nan_to_num(self._sign * row.mean, nan=np.inf) for row in self.rows]
         least = min(loss.min() for loss in losses)
         table: list[Sequence[Piece]] = [
-            ["setting", "   n", "best alpha", MEASURES[self.metric].rjust(13), "standard error", ""]
+            ["setting", "n", "best alpha", MEASURES[self.metric], "standard error", ""]
         ]
         for row, loss in zip(self.rows, losses, strict=True):
             j, won = loss.argmin(), loss.min() == least < np.inf and len(self.rows) > 1
@@ -72,7 +72,9 @@ class SweepPicture:
             cells = [row.setting, str(row.n), *cells, "<- best" if won else ""]
             table.append(list(map(bold, cells)) if won else cells)
         shown = list(zip(*table, strict=True))
-        return columns(shown if any(row.setting for row in self.rows) else shown[1:], page)
+        if not any(row.setting for row in self.rows):
+            del shown[0]
+        return columns(shown if any(shown[-1]) else shown[:-1], page)
 
     def _map(self, page: Page) -> Iterator[Piece]:
         """Each shade covers as many cells, so that outliers flatten nothing."""
