@@ -327,6 +327,3 @@ def part_name(part: object) -> str:
     """
     shown = [f"{k}={v:g}" if isinstance(v, float) else f"{k}={v!r}" for k, v in kept(part).items()]
     return type(part).__name__ + (f"({', '.join(shown)})" if shown else "")
-
-
-label = part_name

@@ -22,7 +22,6 @@ from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe
 from rlcore.support import loop_errors, validation
 from rlcore.support.copies import copy_learner, parts_of
-from rlcore.support.copies import refers_to as refers_to
 from rlcore.support.isolation import Outside, check_copyable, check_trained, follows
 from rlcore.support.scripted import scripted
 from rlcore.tables import trace_errors
