@@ -68,8 +68,8 @@ class _Examiner(ReturnEstimator):
 
         def ask(who: ReturnEstimator, view: TableView) -> tuple[float, float]:
             target = TARGET.number(who, f"{where} estimate()", who.estimate, window, view)
-            if view.written:
-                raise READ_ONLY.broken(who, f"{where} it wrote values[{view.written[0]!r}].")
+            for key in view.written:
+                raise READ_ONLY.broken(who, f"{where} it wrote values[{key!r}].")
             weight = WEIGHT.number(who, f"{where} weight()", who.weight, window)
             if weight < 0:
                 raise WEIGHT.broken(who, f"{where} weight() gave {weight}.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from rlcore.learner import NStepLearner
@@ -38,6 +38,7 @@ class Reader(Mapping[Key, float]):
         self.is_plain = type(self.table) in (StateValues, ActionValues)
         self._is_lookup = self.is_plain or type(self.table) is EligibilityTraces
         self._met: dict[Key, None] = {}  # the latest last
+        self._groups: dict[Hashable, list[Key]] = {}
         most = MOST_GUARDED if self._is_lookup else MOST_WATCHED
         listed = list(islice(listed_keys(self._env, self.holds), most + 1))
         self._listed = listed if len(listed) <= most else []
@@ -71,6 +72,8 @@ class Reader(Mapping[Key, float]):
     def at_stake(self, window: Window, wary: bool) -> dict[Key, float]:
         """The entries that this window's update may move, and if `wary`, that its estimator may."""
         table, keys = self.table, [window.key(self.holds)]
+        if type(table) is StateAggregation and self.is_whole and not wary:
+            return dict.fromkeys(self._group(table.cell(keys[0])), table[keys[0]])
         if not self._is_lookup:
             return {key: table[key] for key in self}
         if isinstance(table, EligibilityTraces):
@@ -79,6 +82,11 @@ class Reader(Mapping[Key, float]):
             pairs = zip(window.states, window.actions, strict=False)
             keys += self._listed or (pairs if self.holds == "Q" else window.states)
         return {key: table[key] for key in keys}
+
+    def _group(self, cell: Hashable) -> list[Key]:
+        if cell not in self._groups and isinstance(self.table, StateAggregation):
+            self._groups[cell] = [key for key in self._listed if self.table.cell(key) == cell]
+        return self._groups[cell]
 
 
 def _reads_alike(learner: NStepLearner, keys: Sequence[Key]) -> bool:
