@@ -66,11 +66,15 @@ def blows(seen, how):
             moved = np.clip(moved, 0, rows - 1) if "clipped first" in way else moved
             at = {"left": column, "entered": end[1], "row": row % len(wind)}.get(way[0])
             push = 0 if at is None else wind[at] * (1 if "down" in way else -1)
+            beside = column + (action == "right") - (action == "left")
+            if "cancelled" in way and not (0 <= moved + push < rows and 0 <= beside < len(wind)):
+                moved, push = row, 0
             if end[0] != np.clip(moved + push, 0, rows - 1) and tuple(end) != seen.case["goal"]:
                 return False
         return True
 
-    ways = product(["left", "entered", "row", "none"], ["up", "down"], ["", "clipped first"])
+    edges = ["", "clipped first", "cancelled"]
+    ways = product(["left", "entered", "row", "none"], ["up", "down"], edges)
     verdicts = {how in way for way in ways if fits(way)}
     return verdicts.pop() if len(verdicts) == 1 else None
 
@@ -100,7 +104,15 @@ def clipped_before_wind(seen):
     return blows(seen, "clipped first")
 
 
-WIND_SIGNS = signs(wind_of_new_column, wind_by_row, wind_blows_down, no_wind, clipped_before_wind)
+def step_cancelled_at_edge(seen):
+    """A step that would leave the grid is cancelled. It should go as far as the edge."""
+    return blows(seen, "cancelled")
+
+
+WIND_SIGNS = signs(
+    *(wind_of_new_column, wind_by_row, wind_blows_down, no_wind),
+    *(clipped_before_wind, step_cancelled_at_edge),
+)
 
 
 def windy(rng, size):

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term, explain
 from rlcore.grading.mistakes.backups import Backup, Response, read_backups
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
 from rlcore.grading.observations import Plain, agree
+from rlcore.grading.process.seeding import seeded
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support.names import Names
 from rlcore.value_table import ValueTable
@@ -74,9 +77,14 @@ def _response(make: Callable[[], ReturnEstimator], window: Window, table: ValueT
         estimator, changed = make(), attrs.evolve(window, **changes)
         return float(estimator.estimate(changed, table)), float(estimator.weight(changed))
 
-    target, weight = result()
+    with seeded("nudges"):
+        target, weight = result()
+        drawn_after = (random.random(), np.random.random())
+    with seeded("nudges"):
+        if drawn_after != (random.random(), np.random.random()):
+            return Response(is_random=True)
     if result() != (target, weight):
-        return Response()  # it draws random numbers, or keeps something in its class
+        return Response()  # it keeps something from one call to the next
     powers, in_target = [], []
     for k in range(len(window.ratios) if set(window.ratios) != {1} else 0):
         probs = [b / 2 if i == k else b for i, b in enumerate(window.behavior_probs)]

@@ -28,13 +28,26 @@ def first_visit_skipped(seen):
     return (0 in due and 1 in given and 0 not in given) or None
 
 
-def flush_takes_steps(seen):
-    """There are more entries than steps. The flush takes no steps: it all follows the last one."""
-    return len(seen.actual) > seen.case["T"] if isinstance(seen.actual, list) else None
+def last_visit_skipped(seen):
+    last = seen.case["T"] - 1
+    short = isinstance(seen.actual, list) and last > 1  # where the whole schedule is seen
+    return max(times(seen)) == last - 1 if short else None
+
+
+def updates_in_reverse(seen):
+    flush = times(seen)[-3:]
+    return flush == [flush[0], flush[0] - 1, flush[0] - 2] or None
+
+
+def wrong_number_of_steps(seen):
+    """The schedule does not have one list for each step. A step with nothing due has an empty
+    list, and the flush takes no steps of its own: it all follows the last one."""
+    return (isinstance(seen.actual, list) and len(seen.actual) != seen.case["T"]) or None
 
 
 SIGNS = signs(
-    negative_tau, updated_twice, last_state_updated, first_visit_skipped, flush_takes_steps
+    *(negative_tau, updated_twice, last_state_updated, first_visit_skipped, last_visit_skipped),
+    *(updates_in_reverse, wrong_number_of_steps),
 )
 
 

@@ -68,7 +68,7 @@ def near(p, q):
 
 def first_index_ties(seen):
     epsilon, (first, *tied), others = shares(seen)
-    if not tied or epsilon > 0.5 or (not others and near(first, tied[0])):
+    if not tied or epsilon > 0.5 or all(near(first, p) for p in tied + others):
         return None
     return first > max(tied) + 0.011
 
@@ -82,7 +82,10 @@ def ties_go_to_one(seen):
 
 def epsilon_inverted(seen):
     epsilon, (best,), others = shares(seen)
-    return best > 0.9 if epsilon == 1 else False if epsilon == 0 and best > 0.9 else None
+    right, inverted = (1 - e + e / (1 + len(others)) for e in (epsilon, 1 - epsilon))
+    if epsilon > 0 and near(best, inverted):
+        return True
+    return False if epsilon < 1 and near(best, right) else None
 
 
 def exploration_excludes_greedy(seen):

@@ -20,5 +20,10 @@ MISTAKES = [
     ),
     Mistake("bootstrap-from-wrong-state", edits={"window.states[k]": "window.states[k - 1]"}),
     Mistake("bootstrap-from-wrong-state", edits={"window.states[k]": "window.states[1]"}),
+    Mistake(
+        "lambda-inverted",
+        "Lambda and 1 - lambda have changed places. Lambda = 0 is the one-step return.",
+        edits={"self.lam = lam": "self.lam = 1 - lam"},
+    ),
     *estimator_mistakes("V", "lambda-tail-weight"),
 ]

@@ -124,7 +124,7 @@ BACKUP = """
 class MyQSigma(ReturnEstimator):
     learns = "Q"
     def __init__(self, sigma=0):
-        self.sigma = sigma
+        self.sigma = «sigma:sigma»
     def estimate(self, w, Q, k=1):
         r, last = «first:1» * w.rewards[k - 1], k == len(w.rewards)
         if last and «end:w.terminated»:
@@ -146,7 +146,7 @@ LAMBDA = (
 class MyLambdaReturn(ReturnEstimator):
     learns = "V"
     def __init__(self, lam):
-        self.lam = lam
+        self.lam = «lam:lam»
     def estimate(self, w, V):
         m, lam = len(w.rewards), self.lam
         tails = [V[s] for s in w.states[:-1]] + [0 if «end:w.terminated» else V[w.states[-1]]]
@@ -170,6 +170,7 @@ IN_REWARDS = [
     ("reversed-discount", {"powers": "np.arange(len(r))[::-1]"}),
     ("last-reward-dropped", {"kept": ":-1"}),
 ]
+FIRST = ("first-reward-dropped", {"r": "r * (np.arange(n) > 0)"})
 SHIFTS = [("reward-index-shift", {"r": r}) for r in ("np.roll(r, 1)", "np.append(r[1:], 0)")]
 IN_TAIL = [
     ("bootstrap-discounted-once", {"tail": "g"}),
@@ -181,7 +182,7 @@ IN_TAIL = [
 TERMINAL = ("bootstrap-from-terminal", {"end": "False"})
 IN_LOOKUP = [TERMINAL, ("bootstrap-from-wrong-state", {"at": "-2"})]
 BEST = ("max-instead-of-sample", {"sample": "max(Q[s, a] for a in pi)"})
-IN_RETURN = [*IN_REWARDS, *SHIFTS, *IN_TAIL]
+IN_RETURN = [*IN_REWARDS, FIRST, *SHIFTS, *IN_TAIL]
 IN_BACKUP = [
     TERMINAL,
     ("first-reward-discounted", {"first": "w.gamma"}),
@@ -279,6 +280,7 @@ WRONG = {
         [
             *IN_BACKUP,
             ("expectation-under-behavior", {"share": "w.behavior_probs[k]"}),
+            ("sigma-inverted", {"sigma": "1 - sigma"}),
             ("control-variate-missing", {"rest": "0"}),
             ("control-variate-missing", {"rest": "(1 - self.sigma) * (V - pi[a] * Q[s, a])"}),
         ],
@@ -289,6 +291,7 @@ WRONG = {
             *IN_REWARDS,
             *IN_TAIL,
             TERMINAL,
+            ("lambda-inverted", {"lam": "1 - lam"}),
             ("lambda-tail-weight", {"longest": "lam**m"}),
             ("lambda-tail-weight", {"longest": "(1 - lam) * lam ** (m - 1)"}),
         ],

@@ -23,6 +23,7 @@ class Response(NamedTuple):
     #: The positions of the ratios that move the target.
     in_target: Sequence[int] = ()
     moves_with_tau: bool = False
+    is_random: bool = False
 
     @property
     def in_weight(self) -> list[int]:
@@ -77,7 +78,7 @@ def ratio_inverted(s: Backup) -> bool | None:
 def ratios_not_multiplied(s: Backup) -> bool | None:
     """The weight is not a product of ratios. The chance of a run of actions is the product of
     their chances, so their ratios are multiplied, and nothing else is done to them."""
-    whole = all(same(power, round(power)) for power in s.response.powers)
+    whole = all(abs(power - round(power)) < 0.05 for power in s.response.powers)
     return (set(s.due_response.powers) - {0} == {1} and not whole) or None
 
 
@@ -108,10 +109,11 @@ def expectation_under_behavior(s: Backup) -> bool | None:
     return None if same(s.pi, s.b) or s.due_response.used else same(_spine(s), s.b)
 
 
-def branch_unweighted(s: Backup) -> bool | None:
-    """What follows the action taken counts in full, but it is one branch of the tree, and is due
-    the chance that the target policy takes it."""
-    return same(_spine(s), 1)
+def branch_weight_wrong(s: Backup) -> bool | None:
+    """What follows the action taken does not have the right weight. It is one branch of the tree,
+    and is due the chance that the target policy takes that action in that state."""
+    other = not (same(_spine(s), s.pi) or same(_spine(s), s.b)) and s.rewards[1].power == 1
+    return (other and same(s.rewards[0].factor, 1)) or None
 
 
 def taken_action_left_in_leaves(s: Backup) -> bool | None:
@@ -152,21 +154,27 @@ def lambda_tail_weight(s: Backup) -> bool | None:
     return None if same(first + 1, 1) else same(first, second)
 
 
-def weights_do_not_total_one(s: Backup) -> bool | None:
-    """The weights of the returns do not total 1, so the target is not an average of them."""
-    return lambda_tail_weight(s) is False or None
+def return_weights_wrong(s: Backup) -> bool | None:
+    """The returns do not have the right weights, beginning with the shortest."""
+    first, second = _lost_weight(s)
+    given, due = (s.entries(terms, 1)[s.path[1]] for terms in (s.given, s.due))
+    return (given.power > 0 and not same(given.factor, due.factor) and first != second) or None
 
 
 def end_cuts_every_return(s: Backup) -> bool | None:
     """When the window ends in a terminal state, no state in it is bootstrapped from. Only the last
     one is terminal: those before it still have their values."""
-    if not s.entries(s.due) or not s.rewards:
+    if s.path[0].startswith("Q") or not s.entries(s.due) or not s.rewards:
         return None
     return bool(s.entries(s.given)) != s.terminated and (s.terminated or None)
 
 
 def counts_from_episode_start(s: Backup) -> bool | None:
     return (s.response.moves_with_tau and not s.due_response.moves_with_tau) or None
+
+
+def next_action_redrawn(s: Backup) -> bool | None:
+    return (s.response.is_random and s.path[0][0] == "Q" and len(s.entries(s.due)) == 1) or None
 
 
 def remembers_last_window(s: Backup) -> bool | None:
@@ -178,9 +186,9 @@ def remembers_last_window(s: Backup) -> bool | None:
 _SIGNS = signs(
     *(ratio_missing, ratio_includes_first_action, ratio_starts_late, ratio_inverted),
     *(ratios_not_multiplied, ratio_on_wrong_term, ratio_applied_twice, control_variate_missing),
-    *(expectation_under_behavior, branch_unweighted, taken_action_left_in_leaves, leaves_missing),
-    *(lambda_tail_weight, weights_do_not_total_one, counts_from_episode_start),
-    *(end_cuts_every_return, remembers_last_window),
+    *(expectation_under_behavior, branch_weight_wrong, taken_action_left_in_leaves, leaves_missing),
+    *(lambda_tail_weight, return_weights_wrong, counts_from_episode_start),
+    *(end_cuts_every_return, remembers_last_window, next_action_redrawn),
 )
 
 

@@ -76,7 +76,8 @@ class Sums:
         rewards, due = self.rewards, self.due_rewards
         if self.gamma == 1 or sorted(rewards) != list(range(min(len(rewards), len(due)))):
             return []
-        readable = all(_is_power(term, due[k]) for k, term in rewards.items())
+        alike = len({round(term.factor, 9) for term in rewards.values()}) == 1  # as in a mean
+        readable = alike or all(_is_power(term, due[k]) for k, term in rewards.items())
         return [rewards[k].power for k in sorted(rewards)] if readable else []
 
     def tail_powers(self) -> set[tuple[int, int]]:
@@ -179,6 +180,12 @@ def no_rewards(s: Sums) -> bool | None:
     return bool(s.entries(s.given)) and s.steps > 1 or None
 
 
+def final_rewards_lost(s: Sums) -> bool | None:
+    """When the window ends in a terminal state, its rewards are lost. That state is worth 0, but
+    the rewards on the way to it still count."""
+    return bool(s.rewards) != s.terminated and (s.terminated or None)
+
+
 # The bootstrap
 
 
@@ -220,12 +227,19 @@ def bootstrap_from_terminal(s: Sums) -> bool | None:
     return (s.terminated and state_of(s.path[-1]) in read) or None
 
 
+def _has_inner_entries(s: Sums) -> bool:
+    """Then the method has no one bootstrap, though for some of its settings it may seem to."""
+    return s.entries(s.due) != s.entries(s.due, -1)
+
+
 def _states_read(s: Sums) -> set[str]:
     return set(map(state_of, s.entries(s.given))) if s.has_one_bootstrap else set()
 
 
 def bootstrap_from_wrong_state(s: Sums) -> bool | None:
     read, path = _states_read(s), list(map(state_of, s.path))
+    if _has_inner_entries(s):
+        return False
     if not read or not s.rewards or (s.steps == 1 and path[-1] in read):
         return None
     return len(read) == 1 and path[-1] not in read and (s.n is not None or read < {*path})
@@ -241,7 +255,7 @@ def entry_of_no_state(s: Sums) -> bool | None:
 def bootstrap_at_every_step(s: Sums) -> bool | None:
     """The bootstrap is added at every step. It stands for all that follows the last reward, so it
     is added once."""
-    if s.entries(s.due) and not s.has_one_bootstrap:
+    if _has_inner_entries(s):
         return False
     if s.steps == 1 or not (read := _states_read(s)):
         return None
@@ -290,11 +304,17 @@ def expectation_instead_of_sample(s: Sums) -> bool | None:
     return len(given) > 1 if len(due) == 1 and s.has_one_bootstrap else None
 
 
-def actions_weighted_alike(s: Sums) -> bool | None:
-    """The last state's actions all count alike, but each should count as much as the policy would
-    take it."""
-    given, due = ({round(term.factor, 6) for term in side.values()} for side in _actions(s))
-    return len(given) == 1 < len(_actions(s)[0]) if len(due) > 1 else None
+def expectation_weights_wrong(s: Sums) -> bool | None:
+    """The last state's actions do not have the right weights. Each counts as much as the target
+    policy would take it in that state."""
+    if _has_inner_entries(s):
+        return False
+    given, due = _actions(s)
+    if len(due) < 2 or given.keys() != due.keys():
+        return None
+    if bootstrap_at_every_step(s) or any(term.power == 0 for term in given.values()):
+        return None  # then the factors may hold powers of γ too
+    return not all(same(given[label].factor, due[label].factor) for label in due) or None
 
 
 def n_off_by_one(s: Sums) -> bool | None:
@@ -313,7 +333,7 @@ _SIGNS = signs(
     *(full_discount_on_short_window, no_bootstrap, bootstrap_from_terminal, error_for_target),
     *(bootstrap_from_wrong_state, entry_of_no_state, bootstrap_at_every_step),
     *(max_instead_of_sample, bootstrap_from_wrong_action, sample_instead_of_expectation),
-    *(expectation_instead_of_sample, actions_weighted_alike),
+    *(expectation_instead_of_sample, expectation_weights_wrong, final_rewards_lost),
 )
 
 
