@@ -82,6 +82,10 @@ CATALOGUE = {
     "time-limit-as-terminal": "A time limit and a real end are confused. After a time limit the "
     "last state still has a value to bootstrap from; a terminal state never has, even if time "
     "ran out on the same step.",
+    "wrong-visit-updated": "The entry that is updated belongs to the latest state. The return is "
+    "that of the visit at time tau, where its rewards begin.",
+    "wrong-update-rule": "The target is right, but the step toward it is not. The entry moves by "
+    "alpha times the error: new = old + alpha * (G - old).",
     # Epsilon-greedy
     "first-index-ties": "Equal values always resolve to the first action, as with np.argmax. On "
     "a fresh table all values are equal, so the agent keeps walking the same way.",
