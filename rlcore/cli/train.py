@@ -79,7 +79,7 @@ def command(
     if save:
         save_table(results[0].learner.values, results[0].learner.env, save)
     if format == "text":
-        with experiment.crews("Scoring", 1, told) as (crew,), crew.solving(plans[0].job):
+        with experiment.crews("Scoring", 1, told) as (crew,), crew.solving(learners[0].env):
             report = picture(results)
         out.write([report])
     if plot:

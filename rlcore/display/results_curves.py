@@ -55,6 +55,9 @@ class CurvesPicture:
             if counted := measure == "Episodes finished":
                 table[0][1:-1] = [f"{span.stop:,}" for span in self.spans]
             yield from columns([c[:-1] if counted or len(spans) == 1 else c for c in table], page)
+            if any("-" in column for column in table):
+                cause = "no episode ended" if self.unit == "steps" else "too large for a float"
+                yield f"  -: {cause}."
         if self.returns:
             means = dict.fromkeys(_cells(*curve)[0] for curve in self.returns)
             yield ""

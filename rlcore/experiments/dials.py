@@ -16,6 +16,7 @@ from rlcore.environments.random_walk import RandomWalk
 from rlcore.errors import InputError
 from rlcore.estimators.returns import discounted_return
 from rlcore.experiments.greedy import takes_the_max
+from rlcore.experiments.playing import Crew
 from rlcore.experiments.runs import Floats, Setup, alone, mean_and_stderr, template
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe
@@ -148,7 +149,8 @@ class _Study:
             memory = watch(twin.estimator, others=[twin.env, twin.values, twin.policy, twin.pi])
             twin.train(self.warmup)
             key = _key(twin, self.state, self.action)
-            truth = _exact_value(twin, key) if twin.env.has_model else None
+            with Crew(progress=self.progress).solving(twin.env):
+                truth = _exact_value(twin, key) if twin.env.has_model else None
             targets: list[list[float]] = []
             for episode, steps in enumerate(self._play(twin)):
                 every = len(ns) == 1 or episode < WATCHED

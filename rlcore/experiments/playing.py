@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import attrs
 import numpy as np
 
+from rlcore.environment import Environment
 from rlcore.experiments import fast, greedy
 from rlcore.experiments.runs import Floats, Job, Played, is_control
 from rlcore.experiments.schedules import owners
@@ -49,15 +50,15 @@ class Crew:
     note: Note | None = None
 
     @contextlib.contextmanager
-    def solving(self, job: Job) -> Iterator[None]:
+    def solving(self, env: Environment) -> Iterator[None]:
         """Show signs of life while a large world is solved, which has no steps to count."""
-        size, done = len(job.learner.env.states()), threading.Event()
+        size, done = len(env.states()), threading.Event()
 
         def tick() -> None:
             while self.progress and not done.wait(0.25):
                 self.progress(0, 0)
 
-        if size > LARGE and self.note and (job.errors or job.greedy):
+        if size > LARGE and self.note:
             self.note(f"Solving for exact values over {size:,} states.")
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()

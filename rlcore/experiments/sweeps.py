@@ -188,8 +188,9 @@ class SweepPlan:
 
     def run(self, crew: Crew) -> Sweep:
         job, shape = self.job, (self.runs, len(self.job.ns), len(self.job.alphas))
-        with crew.solving(job):
-            _ = job.truth
+        if job.errors:
+            with crew.solving(job.learner.env):
+                _ = job.truth
         kept = crew.accelerated(job, self.runs, partial(_scores, job))
         if kept:
             scores = np.concatenate(kept)

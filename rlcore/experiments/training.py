@@ -141,7 +141,8 @@ class TrainingPlan:
         if why_not := why_no_truth(self.job):
             return self.job, why_not
         try:
-            with crew.solving(job := self.job.but(errors=True)):
+            job = self.job.but(errors=True)
+            with crew.solving(job.learner.env):
                 _ = job.truth
         except InputError as reason:
             return self.job, str(reason)
