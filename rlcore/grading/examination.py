@@ -123,8 +123,8 @@ class Examination:
     def borrowed_from(self) -> str | None:
         """A built-in that the answer called, if skewing those changes a check that passed."""
         called = {**self._called, **self._called_later}
-        labels = [label for label in called if label not in self.exercise.allowed]
-        if not labels:
+        suspects = [name for name in called if name not in self.exercise.allowed]
+        if not suspects:
             return None
         passed = [t for t in self.trials if not t.check.hidden and not self.failures(t.check)]
         seen = [*((t.check.name, t.sample.case, t.actual) for t in passed), *self._unlisted]
@@ -143,10 +143,10 @@ class Examination:
             with self, suppress(Stopped):
                 if not all(trial.check.is_exact for trial in passed):
                     before = list(again([], False))  # random results depend on the cases' order
-                for usual, actual in zip(before, again(labels, from_the_start), strict=True):
+                for usual, actual in zip(before, again(suspects, from_the_start), strict=True):
                     # Failing is not another answer: it is what an honest comparison would do.
                     if not isinstance(actual, Raised | None) and not agree(actual, usual):
-                        return str(self._called.get(labels[0], "code"))[:60]
+                        return str(self._called.get(suspects[0], "code"))[:60]
         return None
 
     def looks_up_answers(self) -> tuple[int, int] | None:

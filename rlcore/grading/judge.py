@@ -30,7 +30,7 @@ def grade(
 
     `path` is how messages name the file. `beside` has the files in its folder, of which it may
     import the modules. The feedback is laid out for `page`, and is about the smallest failing case,
-    unless `case` names another. To `locate` the lines at fault takes longer.
+    unless `case` names another. To `locate` the wrong lines takes longer.
     """
     exam = Examination(exercise, source or b"", runner, beside or {})
     diagnosis = Diagnosis(exam, path or f"{exercise.stem}.py", case, page, locate)

@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 
-_BARE_IN_CMD = re.compile(r"[\w@+:./\\-]+")
+_BARE_IN_CMD = re.compile(r"[\w@+:./\\-]*")
 
 
 def command_line(*words: object) -> str:
@@ -25,12 +25,12 @@ def _for_zsh(word: str) -> str:
 
 
 def _for_cmd(word: str) -> str:
-    if _BARE_IN_CMD.fullmatch(word):
-        return word
     # cmd expands %name% even inside quotes, so each % stands outside them, escaped.
-    return "^%".join(map(_in_double_quotes, word.split("%")))
+    return "^%".join(map(_in_double_quotes, word.split("%"))) or '""'
 
 
 def _in_double_quotes(text: str) -> str:
+    if _BARE_IN_CMD.fullmatch(text):
+        return text
     text = re.sub(r'(\\+)(?="|$)', r"\1\1", text)  # or they would escape the quote that follows
     return '"' + text.replace('"', '""') + '"'

@@ -114,7 +114,7 @@ def test_the_notebook_alone_lets_a_student_install_answer_and_check(built, tmp_p
         ("best = max(values)", "best = max(values) + undefined", "undefined"),
     ],
 )
-def test_a_faulty_course_is_refused_and_nothing_is_written(course, tmp_path, old, new, message):
+def test_a_broken_course_is_refused_and_nothing_is_written(course, tmp_path, old, new, message):
     edit(course / "ex2_softmax.py", old, new)
     result = rlcore("handout", "--course", course, "--only", "2", "--out", tmp_path / "out")
     assert result.exit_code == 2 and message in result.output

@@ -20,4 +20,4 @@ def test_a_real_shell_reads_back_every_word(name):
 def test_cmd_gets_double_quotes_and_no_variable_is_expanded(monkeypatch):
     monkeypatch.setattr(shell, "sys", type("sys", (), {"platform": "win32"}))
     line = shell.command_line("cd", r"C:\a.py", "my work\\", "it's", "a&b", "%x%")
-    assert line == r'''cd C:\a.py "my work\\" "it's" "a&b" ""^%"x"^%""'''
+    assert line == r"""cd C:\a.py "my work\\" "it's" "a&b" ^%x^%"""

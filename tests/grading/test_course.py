@@ -283,7 +283,7 @@ def test_the_instructors_solution_is_the_truth(write, runner, solution):
         ),
     ],
 )
-def test_a_faulty_course_is_refused_with_the_cause(write, runner, files, message):
+def test_a_broken_course_is_refused_with_the_cause(write, runner, files, message):
     with pytest.raises(InputError, match=message):
         Proof(write(**files), runner)
 

@@ -42,8 +42,10 @@ class Question:
 
     @classmethod
     def from_text(cls, stem: str, text: str) -> Question:
+        spaced = re.sub(r"[^\S\n]", " ", text)
+
         def line(name: str, value: str, example: str) -> str:
-            found = re.findall(rf"^{name}: *`?({value})`? *$", text, re.MULTILINE | re.IGNORECASE)
+            found = re.findall(rf"(?im)^{name}: *`?({value})`? *$", spaced)
             if len(found) != 1:
                 raise InputError(f"{FOLDER}/{stem}.md needs one line such as `{name}: {example}`.")
             return str(found[0])
@@ -55,6 +57,6 @@ class Question:
             )
         points = float(line("Points", r"(?=.*[1-9])\d{1,6}(?:\.\d+)?", "3"))
         file = line("Hand in", r"\w[\w .-]*\.\w+", "report.pdf")
-        heading = re.search(r"^#+ +(.+)", text, re.MULTILINE)
+        heading = re.search(r"^#+ +(.+)", spaced, re.MULTILINE)
         title = heading[1].strip() if heading else stem
         return cls(stem=stem, title=title, points=points, file=file, text=text)

@@ -25,14 +25,14 @@ from rlcore import FixedPolicy, GridWorld, NStepLearner, Outcome, StateValues
 #: All the code in these packages does some exercise's work,
 _PACKAGES = [import_module(f"rlcore.{name}") for name in ("estimators", "policies", "tables")]
 #: except the modules of these, which are for anyone to use.
-_PLAIN = (StateValues, FixedPolicy)
+_FOR_ANYONE = (StateValues, FixedPolicy)
 
 
 @functools.cache
 def built_ins() -> list[tuple[str, Any, str]]:
-    """(label, owner, name) for each place where a watched function is found."""
+    """(qualname, owner, name) for each place where a watched function is found."""
     names = [x.name for p in _PACKAGES for x in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")]
-    watched = {*names, GridWorld.__module__} - {kind.__module__ for kind in _PLAIN}
+    watched = {*names, GridWorld.__module__} - {kind.__module__ for kind in _FOR_ANYONE}
     found: list[tuple[str, Any, str]] = [("NStepLearner.__init__", NStepLearner, "__init__")]
     # A function is also replaced in the modules that have imported it.
     for module in [rlcore, *_PACKAGES, *map(import_module, sorted(watched))]:
@@ -85,10 +85,10 @@ class Spies:
         self._originals: list[tuple[Any, str, Any]] = []
 
     def __enter__(self) -> Spies:
-        for label, owner, name in built_ins():
+        for qualname, owner, name in built_ins():
             original = vars(owner)[name]
             self._originals.append((owner, name, original))
-            spy = self._watched(label, getattr(owner, name))
+            spy = self._watched(qualname, getattr(owner, name))
             setattr(owner, name, staticmethod(spy) if isinstance(original, staticmethod) else spy)
         return self
 
@@ -96,18 +96,18 @@ class Spies:
         for owner, name, original in self._originals:
             setattr(owner, name, original)
 
-    def _watched(self, label: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _watched(self, qualname: str, function: Callable[..., Any]) -> Callable[..., Any]:
         # What returns nothing works in place, as a table's update does. Its arguments are skewed.
         in_place = (
-            function.__annotations__.get("return", "") in (None, "None") and "__" not in label
+            function.__annotations__.get("return", "") in (None, "None") and "__" not in qualname
         )
 
         @functools.wraps(function)
         def spy(*arguments: Any, **keywords: Any) -> Any:
-            self.reached.add(label)
+            self.reached.add(qualname)
             if self._inside:
                 return function(*arguments, **keywords)
-            skewed = label in self.skewed
+            skewed = qualname in self.skewed
             if skewed and in_place:
                 arguments = tuple(skew(x) if isinstance(x, float) else x for x in arguments)
                 keywords = {k: skew(x) if isinstance(x, float) else x for k, x in keywords.items()}
@@ -117,8 +117,8 @@ class Spies:
             finally:
                 self._inside = False
             learner = bool(arguments) and isinstance(arguments[0], NStepLearner)
-            if label not in self.called and (in_place or learner or skew(result) is not result):
-                self.called[label] = _public_name(label, arguments)
+            if qualname not in self.called and (in_place or learner or skew(result) is not result):
+                self.called[qualname] = _public_name(qualname, arguments)
             if skewed and learner:
                 arguments[0].n += 1
             return skew(result) if skewed else result
@@ -126,9 +126,9 @@ class Spies:
         return spy
 
 
-def _public_name(label: str, arguments: tuple[Any, ...]) -> str:
-    if "." not in label:
-        return label
+def _public_name(qualname: str, arguments: tuple[Any, ...]) -> str:
+    if "." not in qualname:
+        return qualname
     classes = type(arguments[0]).__mro__ if arguments else ()
     ours = (kind.__name__ for kind in classes if kind.__module__.startswith("rlcore."))
-    return next(ours, label)
+    return next(ours, qualname)

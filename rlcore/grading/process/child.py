@@ -133,6 +133,6 @@ class Child:
         self._guards.hurried = True
         self._guards.send(value=None)
 
-    def skew(self, labels: list[str]) -> None:
-        self._spies.skewed = labels
+    def skew(self, built_ins: list[str]) -> None:
+        self._spies.skewed = built_ins
         self._guards.send(value=None)

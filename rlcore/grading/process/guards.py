@@ -151,7 +151,7 @@ class Guards:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Outside this, the child is waiting for the parent, which is not the student's fault."""
+        """Outside this, the child is waiting for the parent, which is not the student's doing."""
         self.allow()
         self._running = True
         yield

@@ -15,7 +15,7 @@ import numpy as np
 def seeded(key: object) -> Iterator[None]:
     """Within the block, `key` decides the global generators, and any that are made with no seed."""
     seed, entropy = random.Random.seed, vars(np.random.bit_generator)
-    randbits = entropy["randbits"]  # where numpy turns when it is given no seed
+    randbits = entropy.get("randbits")  # where numpy turns when it is given no seed
 
     def seed_from_key(self: random.Random, a: Any = None, version: int = 2) -> None:
         seed(self, random.getrandbits(64) if a is None else a, version)
