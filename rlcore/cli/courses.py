@@ -33,8 +33,8 @@ def course_options(command: Callable[..., None]) -> Callable[..., None]:
 def chosen_course(folder: Path | None, only: str, doing: str) -> Course:
     """Load the course, and say what is being done with it."""
     course = load_course(folder, filter(str.strip, only.split(",")))
-    kinds = {"exercise": course.stems, "question": course.questions}
-    parts = " and ".join(count(len(some), kind) for kind, some in kinds.items() if some)
+    kinds = {"exercise": len(course.stems), "question": len(course.questions)}
+    parts = " and ".join(count(n, kind) for kind, n in kinds.items() if n)
     click.echo(f"{doing} {parts} of {folder.resolve().name if folder else 'the built-in course'}.")
     if not course.has_solutions:
         click.echo(
