@@ -93,8 +93,10 @@ def command(
 def _find(path: str, course: str | None) -> list[AnswerFile]:
     try:
         files = find_answer_files(path, course)
-    except InputError as error:
-        raise InputError(f"{error} {AUDIT}" if _is_a_script(Path(path)) else error) from None
+    except InputError:
+        if course is None and _is_a_script(Path(path)):
+            raise InputError(f"{path} is not named as an exercise. {AUDIT}") from None
+        raise
     if not Path(path).is_dir() and files[0].read() is None:
         raise InputError(f"There is no file {files[0].path}. `rlcore start DIR` writes it.")
     return files
@@ -104,7 +106,7 @@ def _is_a_script(path: Path) -> bool:
     """Whether the file steps an environment, as a learner's own loop does."""
     try:
         with path.open("rb") as file:
-            return bool(re.search(rb"step\w*\(", file.read(MOST_SOURCE_BYTES)))
+            return bool(re.search(rb"(?<!def )\bstep\(", file.read(MOST_SOURCE_BYTES)))
     except OSError:
         return False
 

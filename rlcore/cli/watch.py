@@ -91,7 +91,7 @@ def screen(
             if len(blocks) > 1 and sum(len(each) + 1 for each in blocks) > room:
                 blocks.remove(block)
     body = [line for block in blocks for line in (Line(), *block)]
-    keys = "h next hint · any key back · q quit" if hints else "h hint · q quit"
+    keys = "h next hint · space back · q quit" if hints else "h hint · q quit"
     more = not hints and (len(blocks) < whole or len(body) > room)
     status = muted(f"Watching · {keys}" + " · `rlcore check` shows more" * more)
     return [*top, *[*body, *[Line()] * room][: max(room, 0)], status]

@@ -117,7 +117,9 @@ def outcome(standard: Standard, actual: Plain | Raised, expected: Plain, source:
     """What the answer gave beside what the check asks for, at the places where they differ."""
     if isinstance(actual, Raised):
         ((_, wanted, _),) = differences(actual, expected)
-        lines = [*actual.text[:1000].splitlines(), *_quoted(source, actual.lines)]
+        text = actual.text[:1000].removeprefix("rlcore.errors.")
+        lines = [part for line in text.splitlines() for part in textwrap.wrap(line, WIDTH - 2)]
+        lines += _quoted(source, actual.lines)
         return f"Expected: {_cut(wanted)}\n" + section("But the call failed:", lines)
     if standard.at_least is not None:  # `expected` is the score to reach
         lines = [f"needed   at least {show(expected)}", f"reached  {_cut(show(actual))}"]

@@ -17,10 +17,12 @@ from rlcore.grading.course.exercise import Exercise
 from rlcore.grading.examination import Examination, Trial
 from rlcore.grading.mistakes.catalogue import CATALOGUE, Finding
 from rlcore.grading.mistakes.numbers import read_numbers
+from rlcore.grading.mistakes.repair import mark_of
 from rlcore.grading.mistakes.signs import Reader, Seen
 from rlcore.grading.mistakes.slips import SLIPS
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, fingerprint
 from rlcore.grading.process.runner import Session, Stopped
+from rlcore.grading.workings import read_workings
 
 #: A table gives 0 for a state that does not exist, so this one passes for no-bootstrap.
 _IMPOSTOR = "entry-of-no-state"
@@ -90,11 +92,18 @@ def _take_apart(exam: Examination, session: Session, trials: Sequence[Trial]) ->
         ]
         if exact := exact_matches(exercise, trials):
             return Findings([(*slips, *mistakes) for mistakes in exact], whole=True)
-    worked = [t for t in trials if t.sample.working and not isinstance(t.actual, Raised)]
+    worked = [t for t in trials if t.sample.working and _is_worth_working(exercise, t)]
     workings = dict(zip((t.label for t in worked), _ask(exam, "explain", worked), strict=True))
     parts = [*slips, *_by_check(exercise, trials), *_signs(exercise, trials, workings)]
     parts = parts or read_numbers([_seen(trial, None) for trial in trials if not trial.right])
     return Findings([(*{part.id: part for part in parts}.values(),)] if parts else [])
+
+
+def _is_worth_working(exercise: Exercise, trial: Trial) -> bool:
+    """An estimator's long windows take most of the time, and show nothing that the short do not."""
+    samples = trial.check.samples
+    few = samples[:5] if exercise.definition(trial.check).read is read_workings else samples
+    return not isinstance(trial.actual, Raised) and any(trial.sample is x for x in few)
 
 
 def _ask(exam: Examination, request: str, trials: Sequence[Trial]) -> list[Plain | Raised]:
@@ -105,7 +114,10 @@ def _repair(
     session: Session, source: bytes, trials: Sequence[Trial], thorough: bool
 ) -> tuple[list[Finding], list[int] | None]:
     """The slips, and the other lines to change, or None if no way was found to pass every case."""
-    samples = [(t.check.name, t.sample.case, t.sample.expected) for t in sorted(trials, key=size)]
+    samples = [
+        (t.check.name, t.sample.case, t.sample.expected, mark_of(t.actual, t.right))
+        for t in sorted(trials, key=size)
+    ]
     reply: Plain = session.ask("repair", source, samples, thorough)
     places: dict[str, list[int]] = {}
     for name, line in reply["slips"]:

@@ -136,7 +136,8 @@ def read_workings(seen: Sequence[Seen]) -> list[Finding]:
         )
 
     seen = [each for each in seen if each.working and each.due]
-    # A solution may well do what would be a mistake in another method.
+    if not (shown := read_backups([backup(s, Working(*s.working), s.actual) for s in seen])):
+        return []
+    # The solution may well do what would be a mistake in another method.
     innocent = read_backups([backup(s, Working(*s.due), s.expected) for s in seen])
-    shown = read_backups([backup(s, Working(*s.working), s.actual) for s in seen])
     return [found for found in shown if found.id not in {other.id for other in innocent}]

@@ -66,15 +66,16 @@ def functions(tree: ast.AST) -> Iterator[tuple[ast.FunctionDef, list[str]]]:
             yield function, sorted(names | {n.arg for n in nodes if isinstance(n, ast.arg)})
 
 
-def places(parent: ast.AST) -> Iterator[Place]:
+def places(parent: ast.AST) -> list[Place]:
     """The place of each node under `parent`, in the order of the text, but for annotations."""
+    found = []
     for field, value in ast.iter_fields(parent):
-        holder = value if isinstance(value, list) else vars(parent)
-        for key in range(len(value)) if holder is value else [field]:
-            place = Place(holder, key)
-            if isinstance(place.node, ast.AST) and field not in ("annotation", "returns"):
-                yield place
-                yield from places(place.node)
+        if field not in ("annotation", "returns", "ctx", "op"):
+            holder = value if isinstance(value, list) else vars(parent)
+            for key in range(len(value)) if holder is value else [field]:
+                if isinstance(node := holder[key], ast.AST):
+                    found += [Place(holder, key), *places(node)]
+    return found
 
 
 def altered(node: Any, **fields: Any) -> Any:

@@ -21,10 +21,10 @@ from rlcore.grading.course.source import observe
 from rlcore.grading.mistakes import changes
 from rlcore.grading.mistakes.changes import Change, expression
 from rlcore.grading.mistakes.slips import LOOPS, SLIPS, moved_in, moved_out
-from rlcore.grading.observations import Plain
+from rlcore.grading.observations import Plain, Raised
 
 #: Processor time for mending slips, and for the search after that.
-SLIP_SECONDS, SEARCH_SECONDS = 0.5, 0.8
+SLIP_SECONDS, SEARCH_SECONDS = 0.3, 0.7
 MOST_CHANGES = 3
 #: A changed answer that runs more lines than this on one case is taken to loop for ever.
 MOST_LINES, MOST_LINES_AT_FIRST = 200_000, 5_000
@@ -38,28 +38,34 @@ def repair(
     source: bytes,
     answer: ModuleType,
     checks: Mapping[str, Any],
-    samples: Sequence[tuple[str, dict[str, Any], Plain]],
+    samples: Sequence[tuple[Any, ...]],
     thorough: bool,
 ) -> Plain:
     """Mend the slips in `answer`, and if `thorough`, look for changes that mend the rest.
 
-    `samples` has (a check's name, a case, what is expected), the smallest first. The result has
-    each slip's id and line, and the lines of the other changes, or None if some case still fails.
+    `samples` has (a check's name, a case, what is expected, the answer's `mark_of`), the smallest
+    first. The result has each slip's id and line, and the lines of the other changes, or None if
+    some case still fails.
     """
     search = _Search(decode_source(source), answer, checks, samples)
     with ExitStack() as kept, redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        marks, slips, deadline = search.marks([FAILS] * len(samples)) or [], [], _in(SLIP_SECONDS)
-        while marks and min(marks) < RIGHT and (found := search.slip(marks, deadline)):
+        marks, slips, deadline = [sample[-1] for sample in samples], [], _in(SLIP_SECONDS)
+        while min(marks) < RIGHT and (found := search.slip(marks, deadline)):
             name, change, marks = found
             kept.enter_context(change.made())
             slips.append([name, change.line])
         if slips:
             exec(search.code(), vars(answer))
-        lines: list[int] | None = [] if marks and min(marks) == RIGHT else None
-        if thorough and marks and lines is None:
+        lines: list[int] | None = [] if min(marks) == RIGHT else None
+        if thorough and lines is None:
+            search.marks([FAILS] * len(marks))  # to see which lines run
             lines = search.lines(marks, _in(SEARCH_SECONDS), MOST_CHANGES) or None
     return {"slips": slips, "lines": lines}
+
+
+def mark_of(actual: Plain | Raised, right: bool) -> int:
+    return RIGHT if right else FAILS if isinstance(actual, Raised | None) else WRONG
 
 
 def _in(seconds: float) -> float:
@@ -77,7 +83,7 @@ class _Search:
         # Only definitions are run again. Whatever else the file does has been done once.
         self.tree = ast.Module([node for node in ast.parse(text).body if _defines(node)], [])
         self.text, self.names = text, dict(vars(answer))
-        self.samples = [(checks[name], case, due) for name, case, due in samples]
+        self.samples = [(checks[name], case, due) for name, case, due, _ in samples]
         #: The lines that have run.
         self.reached: set[int] = set()
 
@@ -151,7 +157,7 @@ class _Search:
         found = [
             (name, change, after)
             for name, slip in SLIPS.items()
-            for change, after in self._better(list(slip(self.tree, self.text)), marks, deadline, 8)
+            for change, after in self._better(list(slip(self.tree, self.text)), marks, deadline, 4)
             if min(after) == RIGHT or sum(map(operator.gt, after, marks)) > 1
         ]
         return max(found, key=lambda each: sum(each[2]), default=None)
