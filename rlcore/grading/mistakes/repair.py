@@ -19,7 +19,7 @@ from typing import Any
 
 from rlcore.grading.course.source import observe
 from rlcore.grading.mistakes import changes
-from rlcore.grading.mistakes.changes import Change, expression
+from rlcore.grading.mistakes.changes import Change, expression, parsed
 from rlcore.grading.mistakes.slips import LOOPS, SLIPS, moved_in, moved_out
 from rlcore.grading.observations import Plain, Raised
 
@@ -207,7 +207,12 @@ class _Search:
         return self._each(lambda node, names: _wrapped(node, names, ["{} + 1", "{} - 1"]))
 
     def _other_names(self) -> Iterator[Change]:
-        return self._each(changes.renamed)
+        def indexed(node: Any, names: list[str]) -> Iterator[ast.AST]:
+            if isinstance(node, ast.Subscript):
+                yield from (changes.altered(node, slice=parsed(x, node.lineno)) for x in names)
+
+        yield from self._each(changes.renamed)
+        yield from self._each(indexed)
 
     def _insertions(self) -> Iterator[Change]:
         forms = ["1 - {}", "-{}", "max({}, 0)", "len({})", "{}[1:]", "{}[:-1]", "{}[1:-1]"]
