@@ -137,6 +137,15 @@ def leaves_missing(s: Backup) -> bool | None:
     return _lacks_side_branches(s) if _spine(s) and not s.due_response.used else None
 
 
+def leaf_weights_wrong(s: Backup) -> bool | None:
+    """The actions not taken do not have the right weights. Each counts as much as the target
+    policy would take it in that state."""
+    given, due = s.entries(s.given, 1), s.entries(s.due, 1)
+    if s.due_response.used or not same(_spine(s), s.pi) or s.rewards[1].power != 1:
+        return None
+    return not all(same(given[leaf].factor, due[leaf].factor) for leaf in due)
+
+
 def _lost_weight(s: Backup) -> list[float]:
     """In an average of returns, how much weight the first reward and the second each lack."""
     read = [state_of(term.label) for term in s.due if term.kind == "value"]
@@ -186,7 +195,13 @@ def remembers_last_window(s: Backup) -> bool | None:
 _SIGNS = signs(
     *(ratio_missing, ratio_includes_first_action, ratio_starts_late, ratio_inverted),
     *(ratios_not_multiplied, ratio_on_wrong_term, ratio_applied_twice, control_variate_missing),
-    *(expectation_under_behavior, branch_weight_wrong, taken_action_left_in_leaves, leaves_missing),
+    *(
+        expectation_under_behavior,
+        branch_weight_wrong,
+        taken_action_left_in_leaves,
+        leaves_missing,
+        leaf_weights_wrong,
+    ),
     *(lambda_tail_weight, return_weights_wrong, counts_from_episode_start),
     *(end_cuts_every_return, remembers_last_window, next_action_redrawn),
 )

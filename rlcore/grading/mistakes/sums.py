@@ -39,6 +39,8 @@ class Sums:
     tau: int = 0
     #: A loop knows n. An estimator is not told it.
     n: int | None = None
+    #: Whether the window ends where a loop's episode ran out of time.
+    timed_out: bool = False
     #: In a table of Q, the label of the highest entry of S_h.
     best: str | None = None
 
@@ -342,6 +344,12 @@ def read_off(pairs: Iterable[Sums]) -> list[Finding]:
     pairs = list(pairs)
     if any(map(n_off_by_one, pairs)):  # then it is another window, and its terms do not compare
         return [Finding("n-off-by-one")]
+    found = []
+    bootstraps = {
+        (s.timed_out, any(t.kind == "value" and t.factor for t in s.given)) for s in pairs
+    }
+    if {(True, False), (False, True)} <= bootstraps and (True, True) not in bootstraps:
+        found, pairs = [Finding("time-limit-as-terminal")], [s for s in pairs if not s.timed_out]
     # A sum that stops at T − 1 loses only the reward that ends the episode.
     at_the_end = signs(last_reward_dropped)([s for s in pairs if s.terminated])
-    return list(dict.fromkeys([*_SIGNS(pairs), *at_the_end]))
+    return list(dict.fromkeys([*_SIGNS(pairs), *at_the_end, *found]))
