@@ -18,6 +18,7 @@ from rlcore.environments import gym_loading
 from rlcore.errors import InputError, suggest
 from rlcore.learner import NStepLearner
 from rlcore.support import validation
+from rlcore.support.reach import Reach
 from rlcore.support.user_code import forget_files, has_own_loop, import_file
 from rlcore.tables.frozen import FrozenTable
 from rlcore.tables.stored import load_table
@@ -278,6 +279,12 @@ class Recipe:
             item for spec in self._specs().values() for item in parameters(find(*spec)).items()
         )
         return {name: parameter for name, parameter in taken if name not in SUPPLIED}
+
+    def check_estimator(self) -> None:
+        """Refuse one that reads a table of its file's, even if no learner is to be built."""
+        reach = Reach([find("estimator", self.estimator)], constructors=True)
+        if any(isinstance(thing, rlcore.ValueTable) for thing in reach):
+            self()
 
     @property
     def has_traces(self) -> bool:

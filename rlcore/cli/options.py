@@ -70,6 +70,8 @@ class RunOptions:
             for values in self.listed.get("values", [self.recipe.values])
         ]
         loading.check_settings(recipes, [*{"epsilon"} & {*self.given}, *sorted(names)])
+        for recipe in recipes:
+            recipe.check_estimator()
         return [attrs.evolve(recipe, n=self.ns_for(recipe)[0]) for recipe in recipes]
 
     def ns_for(self, recipe: Recipe) -> Sequence[float]:

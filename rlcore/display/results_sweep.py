@@ -8,6 +8,7 @@ import numpy as np
 
 from rlcore.display.lines import Drawing, Line, Page, Piece
 from rlcore.display.reports import columns
+from rlcore.display.text import count
 from rlcore.display.theme import Ink, bold
 
 #: From best to worst. The marks carry the map alone where there is no colour.
@@ -46,7 +47,7 @@ class SweepPicture:
             yield ""
             yield from page.wrap(
                 f"At some settings the greedy policy never ends, in up to {most:,} of the runs. "
-                "Such a run has a return only if gamma is below 1, or a time limit stops it."
+                "With a gamma below 1, such a run has a return too."
             )
 
     @property
@@ -68,7 +69,13 @@ class SweepPicture:
             j, won = loss.argmin(), loss.min() == least < np.inf and len(self.rows) > 1
             cells = [f"{self.alphas[j]:g}", self._figure(row.mean[j]), self._figure(row.stderr[j])]
             if np.isnan(row.mean[j]):
-                cells[:2] = "-", "never ends" if row.never_ends.any() else "diverged"
+                cells[:2] = "-", "diverged"
+            if np.isnan(row.mean[j]) and row.never_ends.any():  # the best is the nearest to ending
+                j = int(np.where(row.never_ends, row.never_ends, np.inf).argmin())
+                cells[:2] = (
+                    f"{self.alphas[j]:g}",
+                    f"never ends in {count(row.never_ends[j], 'run')}",
+                )
             cells = [row.setting, str(row.n), *cells, "<- best" if won else ""]
             table.append(list(map(bold, cells)) if won else cells)
         shown = list(zip(*table, strict=True))

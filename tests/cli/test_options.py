@@ -64,6 +64,13 @@ def test_a_point_of_figure_12_8():
     assert round(line["mean"][0][0], 6) == 0.276690
 
 
+def test_a_sweep_says_in_how_many_runs_the_greedy_policy_never_ends():
+    options = "--env windy --estimator sarsa -n 1 --alpha 0.5 --runs 2 --episodes 1 --max-steps 500"
+    endless = lines(f"train {options}")[0]["never_ends"]
+    assert lines(f"sweep {options} --metric greedy")[0]["never_ends"] == [[endless]]
+    assert f"never ends in {endless} run" in run(f"sweep {options} --metric greedy")
+
+
 def test_brackets_and_quotes_make_one_value(tmp_path):
     (tmp_path / "f.py").write_text(
         "import rlcore\nclass Mine(rlcore.NStepTD):\n    def __init__(self, x=None): pass"

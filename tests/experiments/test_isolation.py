@@ -171,6 +171,15 @@ def test_every_command_refuses_a_policy_that_reads_a_table_nobody_trains(file, t
     assert "does not train" in result.output and "--values f.py:Q" in result.output
 
 
+@pytest.mark.parametrize("command", ["compare f.py td", "compare td f.py", "quiz --estimator f.py"])
+def test_an_estimator_is_refused_for_that_too(file, command):
+    file("""V = StateValues(RandomWalk())
+class Mine(NStepTD):
+    def estimate(self, window, values): return super().estimate(window, V)
+""")
+    assert "does not train" in CliRunner().invoke(cli, command.split()).output
+
+
 def test_the_advice_gives_what_the_built_in_parts_give(file):
     file(INSTANCE)
     result = run("train --estimator sarsa --values f.py:Q --runs 2 --episodes 3 --format json")
