@@ -150,7 +150,6 @@ class Outside(Saved):
         reach = self.reach = Reach(parts, constructors=constructors)
         everyones = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
         super().__init__(reach.named.values(), reach.places)
-        self._held = reach.held
         self._caches = [thing for thing in reach if is_cached(thing)]
         draws = "random" in reach.words or any(map(reach.__contains__, everyones))
         if draws:
@@ -162,7 +161,8 @@ class Outside(Saved):
     @property
     def names_a_part(self) -> bool:
         """Whether some code gets at a part, or at something that one holds, by a name."""
-        return any(id(old) in self._held and not _is_constant(old) for _, old in self._names)
+        named = (old for _, old in self._names if not isinstance(old, tuple | frozenset))
+        return any(id(thing) in self.reach.held for thing in named)
 
     @contextlib.contextmanager
     def lent(self, copies: dict[int, Any], seed: list[int]) -> Iterator[None]:
@@ -173,7 +173,7 @@ class Outside(Saved):
         with _one_at_a_time if self._names or self._contents else contextlib.nullcontext():
             try:
                 for place, old in self._names:
-                    if id(old) in self._held and id(old) in copies:
+                    if id(old) in self.reach.held and id(old) in copies:
                         place.write(copies[id(old)])
                 for k, rng in enumerate(self._unseeded, 1):
                     _seed(rng, [*seed, k])
@@ -182,10 +182,6 @@ class Outside(Saved):
                 self.restore()
                 for cache in self._caches:
                     cache.cache_clear()  # type: ignore[attr-defined]
-
-
-def _is_constant(thing: object) -> bool:
-    return isinstance(thing, tuple | frozenset)
 
 
 def _is_unseeded(thing: object) -> bool:
