@@ -95,7 +95,7 @@ class Reach:
         self._others = set(map(id, others))
         self._todo: list[tuple[str, object]] = []
 
-        waiting = list(parts)
+        waiting = [part for part in parts if part is not None]
         while waiting:
             if id(thing := waiting.pop()) in self.held or id(thing) in self._others:
                 continue

@@ -12,6 +12,8 @@ from rlcore import InputError, NStepLearner
 from rlcore.cli.main import cli
 from rlcore.experiments import dial, sweep, train
 from rlcore.loading import Recipe
+from rlcore.support.copies import parts_of
+from rlcore.support.isolation import Outside
 from rlcore.support.user_code import forget_files
 
 GRID = {"n": [1, 4], "alpha": [0.1, 0.4], "runs": 3, "episodes": 3}
@@ -110,6 +112,13 @@ class Noise(Environment):
     returns = train(Recipe(env="f.py"), runs=4, episodes=1).returns
     assert len(set(returns.ravel())) == 4
     assert (train(Recipe(env="f.py"), runs=4, episodes=1).returns == returns).all()
+
+
+@pytest.mark.parametrize(("step", "named"), [("calls = 0", False), ("calls = env.size", True)])
+def test_only_code_that_names_a_part_is_kept_from_the_accelerators(file, step, named):
+    file(counting("env = RandomWalk()", step))
+    parts = parts_of(Recipe(env="f.py", estimator="f.py")())
+    assert Outside(parts.values()).names_a_part == named
 
 
 def test_a_shared_iterator_is_refused(file):
