@@ -63,7 +63,7 @@ def play(
     try:
         if not given:
             with _declining_errors():
-                check_parts(job.learner)
+                check_parts(job)
                 drawing(job.learner.env)
                 if not importlib.util.find_spec("numba"):
                     raise NoShortcut(NO_NUMBA)

@@ -14,7 +14,7 @@ from collections.abc import Container
 from typing import Any, TypeAlias
 
 from rlcore.experiments.fast.declining import NoShortcut
-from rlcore.experiments.fast.world import ACTION, ACTIONS, CHOICES, OFFERED, STATE, World
+from rlcore.experiments.fast.world import ACTION, ACTIONS, CHOICES, OFFERED, STATE, Array, World
 from rlcore.formula.certainty import certify
 from rlcore.formula.formula import COMPARISONS, OPERATIONS, QUESTIONS, Given, Op
 from rlcore.window import Window
@@ -29,7 +29,7 @@ class Steps(list[Op]):
     """The estimator's formula, recorded on the window of `visits`. Its `dials` may change."""
 
     def __init__(
-        self, world: World, window: Window, visits: list[int], dials: Container[str] = ()
+        self, world: World, window: Window, visits: Array, dials: Container[str] = ()
     ) -> None:
         formula = certify(world.learner.estimator, window, world.learner.values)
         if formula.doubt or formula.target is None or formula.weight is None:

@@ -6,7 +6,7 @@ Each state has `width` numbers in a row, one for each of its actions in order. S
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import nan
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from rlcore.environment import Action, State
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.moves import Moves
+from rlcore.experiments.runs import Job
 from rlcore.formula.certainty import doubt_about
 from rlcore.learner import NStepLearner
 from rlcore.policies import EpsilonGreedy, FixedPolicy, Greedy, Softmax, UniformPolicy
@@ -24,7 +25,7 @@ from rlcore.support.isolation import follows
 from rlcore.tables.aggregation import StateAggregation
 from rlcore.tables.lookup import ActionValues, StateValues
 from rlcore.tables.traces import EligibilityTraces
-from rlcore.value_table import Key
+from rlcore.value_table import Key, ValueTable
 from rlcore.window import Window, importance_ratios
 
 Array: TypeAlias = NDArray[Any]
@@ -53,9 +54,16 @@ class Chances(NamedTuple):
     choices: list[tuple[Action, ...] | None]
 
 
-def check_parts(learner: NStepLearner) -> None:
+def cell_of(values: ValueTable, key: Key) -> Hashable:
+    """What a built-in table keeps the value for `key` under."""
+    return values.cell(key) if isinstance(values, StateAggregation) else key
+
+
+def check_parts(job: Job) -> None:
     """Decline a table or a policy whose workings are unknown."""
-    values = learner.values
+    learner, values = job.learner, job.learner.values
+    if job.outside.names_a_part:
+        raise NoShortcut("one part reaches another through a global variable")
     if type(values) not in (StateValues, ActionValues, StateAggregation, EligibilityTraces):
         raise NoShortcut(f"{type(values).__name__} is not one of the built-in tables")
     if follows(learner.estimator, values) or follows(learner.env, values):
@@ -83,6 +91,8 @@ class World:
         named = [[self.action_numbers[a] for a in actions] for actions in self.actions]
         if len(named) * max(len(self.action_numbers), self.width) > MOST_SLOTS:
             raise NoShortcut("the world has too many states and actions to tabulate")
+        self._states = np.fromiter(self.states, object)
+        self._actions = np.fromiter(self.action_numbers, object)
         action = self._padded(named, 0)
         real = np.flatnonzero(action)
         self.visits = np.full((len(named), len(self.action_numbers)), NO_VISIT, np.uint32)
@@ -117,10 +127,9 @@ class World:
 
     def cells(self, keys: Iterable[Key]) -> Array:
         """The cell that holds each key's value."""
-        values, found = self.learner.values, []
+        found = []
         for key in keys:
-            group = values.cell(key) if isinstance(values, StateAggregation) else key
-            found.append(self._cells[group])
+            found.append(self._cells[cell_of(self.learner.values, key)])
             if len(self._cells) > len(self.keys):
                 self.keys.append(key)
         return np.array(found, np.uint32)
@@ -129,15 +138,12 @@ class World:
         """What each cell holds in the learner's table."""
         return np.array([0.0, *(self.learner.values[key] for key in self.keys[1:])], float)
 
-    def window(
-        self, tau: int, visits: list[int], rewards: list[float], b: list[float], terminated: bool
-    ) -> Window:
+    def window(self, tau: int, visits: Array, rewards: Array, b: Array, terminated: bool) -> Window:
         """The window that the plain loop would make. `visits` and `b` include its last state's."""
-        learner, shift, slot = self.learner, self.shift, self.width - 1
-        taken = visits[:-1] if terminated else visits
-        states = tuple([self.states[visit >> shift] for visit in visits])
-        actions = tuple([self.actions[visit >> shift][visit & slot] for visit in taken])
-        probs, pi = tuple(b[: len(taken)]), learner.pi
+        learner, taken = self.learner, visits[:-1] if terminated else visits
+        states = tuple(self._states[visits >> self.shift].tolist())
+        actions = tuple(self._actions[self.facts[taken, ACTION]].tolist())
+        probs, pi = tuple(b[: len(taken)].tolist()), learner.pi
         on_policy = learner.on_policy
         ratios = (1.0,) * len(taken) if on_policy else importance_ratios(pi, states, actions, probs)
         return Window.unchecked(
@@ -145,7 +151,7 @@ class World:
                 "tau": tau,
                 "states": states,
                 "actions": actions,
-                "rewards": tuple(rewards),
+                "rewards": tuple(rewards.tolist()),
                 "gamma": learner.gamma,
                 "terminated": terminated,
                 "target_policy": pi,

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numba.core import event
 
-from rlcore.experiments.fast.compiled.engine import Engine, Task
+from rlcore.experiments.fast.compiled.engine import SHORT, Engine, Task
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.sampling import Sample
 from rlcore.experiments.runs import Job, Played
@@ -74,12 +74,17 @@ def play(
     if job.seed >= 2**96:
         raise NoShortcut("the seed is too large for the kernel")
     seconds = first.whole * len(runs) * len(settings)
-    engines = _Engines(job, max(1.0, seconds / 30), first.seconds / first.steps)
+    engines = _Engines(
+        job, len(runs) * len(settings), 1 + min(seconds / 100, 20), first.seconds / first.steps
+    )
     (engine,) = engines.idle
     with event.install_listener("numba:compile", _Announcer(note)):
         trial = engine(Task(range(1), first.n, first.alpha), first.steps)
     if isinstance(trial, int) or not _same(trial, first.played):
         raise NoShortcut("a trial run of the kernel did not agree with it")
+
+    if max(job.ns) > SHORT and len(runs) >= 10:  # so that forked workers need not each record them
+        engine(Task(runs[: len(runs) // 10][:10], max(job.ns), first.alpha))
 
     numbers = len(settings) * (job.episodes + job.tables * len(engine.world.keys))
     size = (

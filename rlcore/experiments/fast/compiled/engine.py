@@ -37,9 +37,9 @@ NEVER = 2**62
 MOST_RANKED = (
     8  # With more actions, ε-greedy has too many sets of best ones to keep a row for each.
 )
-#: To record a window costs as much as some tens of plain calls. So only the first short ones are
-#: recorded at once, and any other when its like has been met up to OFTEN times.
-SHORT, FIRST, OFTEN = 64, 300, 100
+#: To record a window costs as much as OFTEN plain calls. So only the FIRST short ones are recorded
+#: at once, and any other when its like has been met at a rate that would come to that many.
+SHORT, FIRST, OFTEN = 64, 300, 60
 
 
 class Task(NamedTuple):
@@ -51,12 +51,13 @@ class Task(NamedTuple):
 class Engine:
     """A function from a task to what was played, or to the first run that ends in an error.
 
-    It declines once Python has had `patience` seconds more than the plain loop would have taken,
-    at `pace` seconds a step.
+    The whole job has so many `runs`, counting each n and α. The engine declines once the estimator's
+    branches have cost `patience` seconds more than a third of the plain loop's `pace` for each step.
     """
 
-    def __init__(self, job: Job, patience: float = math.inf, pace: float = 0.0) -> None:
-        self.job, self._patience, self._pace = job, patience, pace
+    def __init__(self, job: Job, runs: int, patience: float, pace: float) -> None:
+        self.job, self._runs, self._patience, self._pace = job, runs, patience, pace / 3
+        self._done, self._recorded = 0.0, 0
         self.learner = learner = job.start(0, job.ns[0], job.alphas[0])
         self.world = world = World(learner)
         self._scored = world.cells(job.truth.keys if job.truth else ())
@@ -157,25 +158,30 @@ class Engine:
         self._parts[1].z[:] = 0
         clocks, rng = np.zeros(1, layout.CLOCK), np.zeros(5, np.uint64)
         memory = clocks, self._ring, rng, rng.copy() if self._parts[0].own_generator else rng
-        clock, diverged, overhead = clocks[0], np.zeros(len(runs), bool), 0.0
+        clock, diverged = clocks[0], np.zeros(len(runs), bool)
+        before, asked, registers = self._done, False, self._program.code.registers
         while (status := advance(plan, self._parts, memory)) != layout.FINISHED:
+            done = clock["run"] + max(clock["episode"] / job.episodes, clock["steps"] / plan.budget)
+            self._done = before + done
             if status == layout.ASKING:
-                started = time.process_time()
-                status = self._answer(clock)
-                overhead += time.process_time() - started
-                if overhead > self._patience + self._pace * _steps(plan, clock):
-                    raise NoShortcut(TOO_MANY_BRANCHES)
+                guard, registers[register.FAILED_GUARD] = int(registers[register.FAILED_GUARD]), -1
+                started, asked = time.thread_time(), True
+                status = self._answer(clock, guard)
+                if guard:
+                    self._patience -= time.thread_time() - started
+                    if self._patience + self._pace * _steps(plan, clock) < 0:
+                        raise NoShortcut(TOO_MANY_BRANCHES)
             if status == layout.FAILED:
                 return runs[int(clock["run"])]
             if status == layout.DIVERGED:
                 diverged[clock["run"]], plan.ends[0, clock["run"]] = True, 0
                 clock["run"] += 1
                 clock["episode"] = clock["steps"] = clock["playing"] = 0
-            if status == layout.PAUSED and progress:
-                done = max(clock["episode"] / job.episodes, clock["steps"] / plan.budget)
-                progress(float(clock["run"] + done) / len(runs))
-        self._patience += self._pace * _steps(plan, clock) - overhead
-        if overhead:
+            if progress:
+                progress(float(done) / len(runs))
+        self._done = before + len(runs)
+        self._patience += self._pace * _steps(plan, clock)
+        if asked:
             self._check_unrecorded_calls()
         return self._played(plan, diverged)
 
@@ -204,17 +210,19 @@ class Engine:
             drawn=drawn[:, None, None],
         )
 
-    def _answer(self, clock: Any) -> int:
-        """Call the estimator on the kernel's window. Gives FAILED, DIVERGED, or else ASKING."""
+    def _answer(self, clock: Any, guard: int) -> int:
+        """Call the estimator on the kernel's window. Gives FAILED, DIVERGED, or else ASKING.
+
+        `guard` is the one that had no branch; 0 for a new shape, and −1 for any other difficulty.
+        """
         learner, registers = self.learner, self._program.code.registers
         tau, terminated = int(clock["tau"]), int(clock["ending"]) == TERMINATED
         moments = self._ring[np.arange(tau, clock["t"] + 1) % RING]
-        visits, rewards, b = (moments[name].tolist() for name in ("visit", "reward", "b"))
+        visits, rewards, b = (moments[name] for name in ("visit", "reward", "b"))
         self._catch_up()
         try:
             window = self.world.window(tau, visits, rewards[1:], b, terminated)
-            guard, registers[register.FAILED_GUARD] = int(registers[register.FAILED_GUARD]), -1
-            if guard >= 0:  # 0 if the whole shape is new
+            if guard >= 0:
                 self._maybe_record(window, visits, guard)
             target = learner.estimator.estimate(window, learner.values)
             weight, key = learner.estimator.weight(window), window.key(learner.values.holds)
@@ -241,12 +249,14 @@ class Engine:
         for dial in self._dials[1:] if self.job.schedules else ():
             setattr(dial.owner, dial.name, float(registers[dial.register]))
 
-    def _maybe_record(self, window: Window, visits: list[int], guard: int) -> None:
+    def _maybe_record(self, window: Window, visits: Array, guard: int) -> None:
         shape = 2 * len(window.rewards) + window.terminated
         self._met[shape, guard] += 1
-        at_once = len(window.rewards) <= SHORT and len(self._met) <= FIRST
-        if self._met[shape, guard] == (1 if at_once else min(20 + len(window.rewards), OFTEN)):
+        met = self._met[shape, guard]
+        at_once = len(window.rewards) <= SHORT and self._recorded < FIRST
+        if at_once or (met >= 3 and met * self._runs >= OFTEN * self._done):
             self._program.add(Steps(self.world, window, visits, self._program.dials), shape, guard)
+            self._recorded += 1
             del self._met[shape, guard]
 
 

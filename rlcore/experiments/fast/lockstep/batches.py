@@ -13,7 +13,7 @@ from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.lockstep.replay import Replayer
 from rlcore.experiments.fast.moves import drawing
 from rlcore.experiments.fast.sampling import sample
-from rlcore.experiments.fast.world import check_parts
+from rlcore.experiments.fast.world import cell_of, check_parts
 from rlcore.experiments.runs import Job, Played
 from rlcore.support.isolation import follows
 from rlcore.support.pool import WORTH_A_POOL, Progress, spread
@@ -47,8 +47,9 @@ def play(
 ) -> Iterator[Played]:
     """Replay `runs`, and hold the start of run 0 against the plain loop."""
     assert job.truth
-    check_parts(job.learner)
-    numbers = len(job.ns) * len(job.alphas) * (len(job.truth.keys) + job.episodes)
+    check_parts(job)
+    rows = len({cell_of(job.learner.values, key) for key in job.truth.keys})
+    numbers = len(job.ns) * len(job.alphas) * (rows + job.episodes)
     # Each worker records every length of window, which for long ones is most of the work.
     size = 25 if job.episodes >= 100 else 50 if max(job.ns) <= 64 else 100
     size = max(1, min(size, MOST_NUMBERS // numbers))

@@ -35,7 +35,11 @@ class Replayer:
         self.job, self.ns, self.alphas = job, job.ns, np.array(job.alphas)
         self.world = World(job.start(0, max(job.ns), job.alphas[0]))
         self.menus, self.reader = menus(self.world), Reader(self.world)
-        self.scored, self.truth = self.world.cells(job.truth.keys), job.truth.values
+        # Keys that share a row are scored together: by its gap from their mean, and their spread.
+        rows, truth = self.world.cells(job.truth.keys), job.truth.values
+        self.scored, which, counts = np.unique(rows, return_inverse=True, return_counts=True)
+        self.truth, self.shares = np.bincount(which, truth) / counts, counts / len(rows)
+        self.spread = np.mean((truth - self.truth[which]) ** 2)
         self.initial = self.world.values()  # Row 0 stays 0: it pads sums, and absorbs idle steps.
 
     def __call__(self, runs: range) -> Played:
@@ -150,8 +154,9 @@ class Replayer:
                 run = endings.pop()[1]
                 gaps = by_row.take(scored[run], 0)
                 gaps -= truth
-                np.einsum("ij,ij->j", gaps, gaps, out=squares[-1 - len(endings)])
-        return np.sqrt(squares / len(self.scored)).reshape(-1, ns, alphas)
+                gaps *= gaps
+                np.einsum("i,ij->j", self.shares, gaps, out=squares[-1 - len(endings)])
+        return np.sqrt(squares + self.spread).reshape(-1, ns, alphas)
 
 
 def _aligned(*shape: int) -> Floats:

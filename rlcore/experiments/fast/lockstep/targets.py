@@ -84,8 +84,8 @@ class Reader:
     def _record(self, stretch: Stretch, item: int, steps: int, ends: bool) -> Steps:
         world, start = self.world, stretch.positions[item]
         assert world.b
-        visits = stretch.visits[start : start + steps + 1].tolist()
-        rewards, b = stretch.rewards[start : start + steps].tolist(), world.b.p[visits].tolist()
+        visits = stretch.visits[start : start + steps + 1]
+        rewards, b = stretch.rewards[start : start + steps], world.b.p[visits]
         return Steps(world, world.window(0, visits, rewards, b, ends), visits)
 
 
