@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -51,8 +50,9 @@ class Task(NamedTuple):
 class Engine:
     """A function from a task to what was played, or to the first run that ends in an error.
 
-    The whole job has so many `runs`, counting each n and α. The engine declines once the estimator's
-    branches have cost `patience` seconds more than a third of the plain loop's `pace` for each step.
+    The whole job has so many `runs`, counting each n and α. The plain loop takes `pace` seconds a
+    step. The engine declines once Python has spent a third of that on the estimator's branches, and
+    `patience` seconds more.
     """
 
     def __init__(self, job: Job, runs: int, patience: float, pace: float) -> None:
