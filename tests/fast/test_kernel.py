@@ -16,7 +16,7 @@ from rlcore.loading import Recipe
 
 pytest.importorskip("numba")
 
-from rlcore.experiments.fast.compiled import engine  # noqa: E402
+from rlcore.experiments.fast.compiled import answers  # noqa: E402
 
 
 def job_of(setup, decay=None, **given):
@@ -126,7 +126,7 @@ def test_long_sums_are_rounded_as_python_and_numpy_round_them(
 
 @pytest.mark.parametrize("forward", [False, True])
 def test_monte_carlo_with_windows_too_rare_to_record(agrees, estimator_of, monkeypatch, forward):
-    monkeypatch.setattr(engine, "SHORT", 12)
+    monkeypatch.setattr(answers, "SHORT", 12)
     learner = Recipe(gamma=0.9, settings={"size": 9})()
     if forward:
         learner.estimator = estimator_of(

@@ -11,7 +11,8 @@ import attrs
 import numpy as np
 from numba.core import event
 
-from rlcore.experiments.fast.compiled.engine import SHORT, Engine, Task
+from rlcore.experiments.fast.compiled.answers import SHORT
+from rlcore.experiments.fast.compiled.engine import Engine, Task
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.sampling import Sample
 from rlcore.experiments.runs import Job, Played
@@ -73,10 +74,9 @@ def play(
     settings = list(product(job.ns, job.alphas))
     if job.seed >= 2**96:
         raise NoShortcut("the seed is too large for the kernel")
-    seconds = first.whole * len(runs) * len(settings)
-    engines = _Engines(
-        job, len(runs) * len(settings), 1 + min(seconds / 100, 20), first.seconds / first.steps
-    )
+    count = len(runs) * len(settings)
+    seconds = first.whole * count
+    engines = _Engines(job, count, 1 + min(seconds / 100, 20), first.seconds / first.steps)
     (engine,) = engines.idle
     with event.install_listener("numba:compile", _Announcer(note)):
         trial = engine(Task(range(1), first.n, first.alpha), first.steps)
@@ -87,18 +87,15 @@ def play(
         engine(Task(runs[: len(runs) // 10][:10], max(job.ns), first.alpha))
 
     numbers = len(settings) * (job.episodes + job.tables * len(engine.world.keys))
-    size = (
-        min(MOST_NUMBERS // numbers, math.ceil(len(runs) * len(settings) / TASKS), len(runs)) or 1
-    )
+    size = min(MOST_NUMBERS // numbers, math.ceil(count / TASKS), len(runs)) or 1
     batches = [runs[start : start + size] for start in range(0, len(runs), size)]
     tasks = [Task(batch, n, alpha) for batch in batches for n, alpha in settings]
     if progress and len(tasks) == 1 and not executor:
         results = iter([engine(tasks[0], progress=lambda done: progress(int(done * 100), 100))])
         progress(100, 100)
     else:
-        # Elsewhere than on Linux, each worker must load numba again.
         long = seconds / SPEED > 0.1 * cores()
-        portable = job.portable and long
+        portable = job.portable and long  # a worker that is not forked must load numba again
         results = spread(
             engines, tasks, executor=executor, progress=progress, long=long, portable=portable
         )

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from contextlib import suppress
+from itertools import count, islice
+from typing import Any
 
-from rlcore.experiments.fast.compiled.program import ALPHA, B_DIAL, DIALS, LAM, PI_DIAL
+import attrs
+import numpy as np
+
+from rlcore.experiments.fast.compiled.program import ALPHA, B_DIAL, DIALS, GAMMA, LAM, PI_DIAL
 from rlcore.experiments.fast.declining import NoShortcut
-from rlcore.experiments.fast.world import FOLLOWERS
+from rlcore.experiments.fast.world import FOLLOWERS, Array
+from rlcore.experiments.runs import Job
 from rlcore.experiments.schedules import owners
 from rlcore.learner import NStepLearner
 from rlcore.policies import Softmax
 from rlcore.tables.traces import EligibilityTraces
 
 
-class Dial(NamedTuple):
+@attrs.define
+class Dial:
     owner: Any
     name: str
     register: int
@@ -23,11 +30,12 @@ class Dial(NamedTuple):
     least: float = -math.inf
     most: float = math.inf
     scheduled: bool = False
+    start: float = attrs.Factory(lambda self: getattr(self.owner, self.name), takes_self=True)
 
 
 def dials_of(learner: NStepLearner, scheduled: Collection[str]) -> list[Dial]:
-    """α, and then those of the policies, the table and the estimator."""
-    dials = [Dial(learner, "alpha", ALPHA, math.ulp(0), 1)]
+    """Those of the learner, the policies and the table; and the estimator's that are scheduled."""
+    dials = [Dial(learner, "alpha", ALPHA, math.ulp(0), 1), Dial(learner, "gamma", GAMMA)]
     for policy, register in [(learner.policy, B_DIAL), (learner.pi, PI_DIAL)]:
         if type(policy) is Softmax:
             dials.append(Dial(policy, "temperature", register, math.ulp(0)))
@@ -35,19 +43,28 @@ def dials_of(learner: NStepLearner, scheduled: Collection[str]) -> list[Dial]:
             dials.append(Dial(policy, "epsilon", register, 0, 1))
     if isinstance(learner.values, EligibilityTraces):
         dials.append(Dial(learner.values, "lam", LAM))
-    registers = iter(range(DIALS, DIALS + len(scheduled)))
-    for name in scheduled:
-        for owner in owners(learner, name):
-            kind: Any = type(owner)
-            stored = kind.__setattr__ is object.__setattr__ and name in getattr(
-                owner, "__dict__", ()
-            )
-            if owner is learner.estimator and stored:
-                dials.append(Dial(owner, name, next(registers)))
-            mine = [dial.owner is owner and dial.name == name for dial in dials]
-            if not any(mine):
-                raise NoShortcut(f"only Python can tell what {kind.__name__} does with its {name}")
-            dials = [
-                d._replace(scheduled=d.scheduled or m) for d, m in zip(dials, mine, strict=True)
-            ]
+    spare = count(DIALS)
+    for name, owner in [(name, owner) for name in scheduled for owner in owners(learner, name)]:
+        kind: Any = type(owner)
+        stored = kind.__setattr__ is object.__setattr__ and name in getattr(owner, "__dict__", ())
+        if owner is learner.estimator and stored:
+            dials.append(Dial(owner, name, next(spare)))
+        if not (found := [dial for dial in dials if dial.owner is owner and dial.name == name]):
+            raise NoShortcut(f"only Python can tell what {kind.__name__} does with its {name}")
+        for dial in found:
+            dial.scheduled = True
     return dials
+
+
+def schedule(job: Job, dials: list[Dial], alpha: float) -> Array:
+    """Episode × dial; or only one row, if it is for every episode. NaN is for the plain loop."""
+    rows = np.full((job.episodes if job.schedules else 1, len(dials)), np.nan)
+    for column, dial in zip(rows.T, dials, strict=True):
+        values = [start := alpha if dial.register == ALPHA else dial.start]
+        if dial.scheduled:
+            values.clear()
+            with suppress(Exception):  # which matters only if a run gets that far
+                values.extend(islice(job.schedules[dial.name](start), len(rows)))
+        column[: len(values) if dial.scheduled else None] = values
+        column[(column < dial.least) | (column > dial.most)] = np.nan
+    return rows

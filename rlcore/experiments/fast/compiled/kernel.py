@@ -20,19 +20,19 @@ from rlcore.experiments.fast.compiled.layout import (
     PAUSED,
     Chooser,
     Ground,
+    Parts,
     Plan,
     Table,
 )
 from rlcore.experiments.fast.compiled.machine import at, estimate
 from rlcore.experiments.fast.compiled.parts import learn_by_traces, ranking, row_of
-from rlcore.experiments.fast.compiled.program import ALPHA, CHANGES, TARGET, WEIGHT, Code
+from rlcore.experiments.fast.compiled.program import ALPHA, CHANGES, TARGET, WEIGHT
 from rlcore.experiments.fast.moves import GOES_ON, TERMINATED, TRUNCATED
 from rlcore.experiments.fast.world import Array
 from rlcore.support.loop_errors import FLUSH_LIMIT
 
 #: The kernel returns after about this many steps' work, so that Python can notice Ctrl-C.
 FUEL = 2_000_000
-Parts = tuple[Ground, Table, Chooser, Chooser, Code]
 #: The clock; the latest moments; the run's generator; and the one that the world draws from.
 Memory = tuple[Array, Array, Array, Array]
 
