@@ -44,15 +44,16 @@ def dials_of(learner: NStepLearner, scheduled: Collection[str]) -> list[Dial]:
     if isinstance(learner.values, EligibilityTraces):
         dials.append(Dial(learner.values, "lam", LAM))
     spare = count(DIALS)
-    for name, owner in [(name, owner) for name in scheduled for owner in owners(learner, name)]:
-        kind: Any = type(owner)
-        stored = kind.__setattr__ is object.__setattr__ and name in getattr(owner, "__dict__", ())
-        if owner is learner.estimator and stored:
-            dials.append(Dial(owner, name, next(spare)))
-        if not (found := [dial for dial in dials if dial.owner is owner and dial.name == name]):
-            raise NoShortcut(f"only Python can tell what {kind.__name__} does with its {name}")
-        for dial in found:
-            dial.scheduled = True
+    for name in scheduled:
+        for owner in owners(learner, name):
+            kind: Any = type(owner)
+            stored = name in getattr(owner, "__dict__", ())
+            if owner is learner.estimator and stored and kind.__setattr__ is object.__setattr__:
+                dials.append(Dial(owner, name, next(spare)))
+            if not (found := [dial for dial in dials if dial.owner is owner and dial.name == name]):
+                raise NoShortcut(f"only Python can tell what {kind.__name__} does with its {name}")
+            for dial in found:
+                dial.scheduled = True
     return dials
 
 
