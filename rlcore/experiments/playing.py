@@ -70,7 +70,7 @@ class Crew:
 
     def accelerated(self, job: Job, runs: int, keep: Callable[[Played], Kept]) -> list[Kept]:
         """What `keep` makes of each batch of runs; or nothing, if they are left to the loop."""
-        if job.outside.names_a_part or (job.greedy and not greedy.is_exact(job.learner)):
+        if job.greedy and not greedy.is_exact(job.learner):
             return []
         try:
             batches = fast.play(

@@ -76,7 +76,12 @@ def random_estimator(seed):
     leaves += ["sum(p * v[s, b] for b, p in pi.probabilities(s).items())"]
     forms = ["{} + {}", "{} - {}", "0.5 * {} + {}", "r + g * {}", "{} * math.tanh({})", "-{}"]
     forms += ["max({}, {})", "min({}, {}, 1)", "abs({})", "float({})", "{} / (1 + {} ** 2)"]
-    forms += ["sum([{}, {}, r])", "math.fsum([{}, {}, q])", "np.sum([{}, {}])", "np.max([{}, {}])"]
+    forms += [
+        "sum([r, r + {}, q])",
+        "math.fsum([{}, {}, q])",
+        "np.sum([{}, {}])",
+        "np.max([{}, {}])",
+    ]
     forms += ["{} if {} > 0 else r", "{} if a == w.actions[0] else {}", "math.sqrt(abs({}))"]
     forms += ["{} if s == 'B' else {}", "math.exp(-abs({}))", "math.log(1 + abs({}))"]
 

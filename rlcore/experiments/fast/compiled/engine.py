@@ -59,11 +59,8 @@ class Engine:
             run = int(clock["run"])
             if status == layout.ASKING:
                 guard, code.registers[FAILED_GUARD] = int(code.registers[FAILED_GUARD]), -1
-                started, share, asked = (
-                    time.thread_time(),
-                    (self._done + run + 1) / self._runs,
-                    True,
-                )
+                share, asked = (self._done + run + 1) / self._runs, True
+                started = time.thread_time()
                 status = self._answers.answer(clock, self._ring, table.values, guard, share)
                 if guard:
                     self._patience -= time.thread_time() - started

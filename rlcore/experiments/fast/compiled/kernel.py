@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -189,7 +188,7 @@ def _end(plan: Plan, table: Table, clock: Any, rng: Array) -> None:
         clock.run, clock.episode, clock.steps = run + 1, 0, 0
 
 
-def _kernel(version: int) -> Callable[[Plan, Parts, Memory], int]:
+def _kernel(version: int) -> Any:
     """numba's cache notices changes to this file only, and to what its function closes over."""
 
     def advance(plan: Plan, parts: Parts, memory: Memory) -> int:

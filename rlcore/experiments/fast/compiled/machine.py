@@ -97,7 +97,7 @@ def estimate(
 
 
 @compiled
-def _fold(x: float, carry: float, step: Any, factors: Array, ring: Array, time: int) -> float:
+def _fold(x: float, carry: float, step: Any, factors: Array, ring: Array, time: int) -> Any:
     """Take in the rewards from `c` to `d`, going by `b`."""
     k = step.c
     while True:

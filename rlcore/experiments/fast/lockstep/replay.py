@@ -156,7 +156,8 @@ class Replayer:
                 gaps -= truth
                 gaps *= gaps
                 np.einsum("i,ij->j", self.shares, gaps, out=squares[-1 - len(endings)])
-        return np.sqrt(squares + self.spread).reshape(-1, ns, alphas)
+        errors: Floats = np.sqrt(squares + self.spread)
+        return errors.reshape(-1, ns, alphas)
 
 
 def _aligned(*shape: int) -> Floats:
