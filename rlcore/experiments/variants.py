@@ -88,14 +88,14 @@ def traits(learner: NStepLearner, settings: Traits | None, decay: Decay | None) 
 
 
 def telling(many: Sequence[Traits]) -> list[str]:
-    """The names of the traits that are not the same in all that have them."""
+    """The names of the traits that are not the same in all that have them, or whose decay isn't."""
     names = dict.fromkeys(name for one in many for name in one)
 
     def values(name: str) -> set[str]:
         decays = name.endswith(" decay")
         return {value_text(one.get(name, 1)) for one in many if name in one or decays}
 
-    return [name for name in names if len(values(name)) > 1]
+    return [name for name in names if len(values(name)) > 1 or len(values(f"{name} decay")) > 1]
 
 
 def value_text(value: Any) -> str:

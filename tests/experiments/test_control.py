@@ -104,6 +104,8 @@ def test_legends_name_the_settings_in_the_books_symbols():
     results = [train(CLIFF, runs=1, episodes=1, settings=s) for s in combinations(sigma=[0, 0.5])]
     results.append(train(CLIFF, runs=1, episodes=1, settings={"sigma": 1}, decay={"sigma": 0.9}))
     assert legends(results) == ["σ = 0", "σ = 0.5", "σ = 1, σ × 0.9 an episode"]
+    steady = train(CLIFF, runs=1, episodes=1, settings={"sigma": 1})
+    assert legends([steady, results[-1]]) == ["σ = 1", "σ = 1, σ × 0.9 an episode"]
 
 
 def corridor(cells=4):
