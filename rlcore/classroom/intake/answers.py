@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -205,7 +206,10 @@ class _Search:
         beside = {p[len(folder) :]: x for p, x in self.modules.items() if p.startswith(folder)}
         beside |= {name: found[-1].source for name, found in drafts.items() if found}
         beside.pop(f"{stem}.py", None)
-        helpers = supplied.helpers(answer.source, beside, self.starters.given) if beside else {}
+        names = {os.fsencode(supplied.module_of(path)) for path in beside}
+        if not any(name in answer.source for name in names):
+            return answer  # as most do, which saves parsing them
+        helpers = supplied.helpers(answer.source, beside, self.starters.given)
         if len(helpers) > MAX_CANDIDATES or sum(map(len, helpers.values())) > MAX_ANSWER_BYTES:
             helpers = {}  # a whole library: the failed import sends the answer to review
         used = [answer, *(other for name in helpers for other in drafts.get(name, ()))]
