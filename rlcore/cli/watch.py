@@ -29,8 +29,8 @@ def keep_watch(
     contents: Mapping[AnswerFile, object] = {}
     results: dict[AnswerFile, Result] = {}
     hints: list[list[Line]] = []
-    has_keys = sys.stdin.isatty() and out.console.file.isatty() and not out.console.is_dumb_terminal
-    with suppress(KeyboardInterrupt), full_screen() if has_keys else nullcontext() as terminal:
+    screen_or_none = full_screen() if _has_keys(out) else nullcontext()
+    with suppress(KeyboardInterrupt), screen_or_none as terminal:
         while True:
             now = {file: (file.read(), file.beside()) for file in files}
             if changed := [file for file in files if contents.get(file) != now[file]]:
@@ -51,6 +51,10 @@ def keep_watch(
                 hints = _hints(shown, page)
             elif key:
                 hints = []
+
+
+def _has_keys(out: Output) -> bool:
+    return sys.stdin.isatty() and out.console.file.isatty() and not out.console.is_dumb_terminal
 
 
 def _to_show(results: dict[AnswerFile, Result], saved: AnswerFile | None) -> AnswerFile:

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shlex
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 
 from rlcore.cli import watch
 from rlcore.cli.main import cli
+from rlcore.display.lines import Page
 from rlcore.grading.course.folders import OUR_SOURCE
 
 FIRST, THIRD = Path("ex01_n_step_return.py"), Path("ex03_n_step_td.py")
@@ -88,6 +90,36 @@ def test_watch_checks_again_after_a_save(monkeypatch):
     result = rlcore("check", "--watch")
     assert result.exit_code == 0 and result.output.count("Watching") == 2
     assert result.output.index("5 of 10 points") < result.output.index("10 of 10 points")
+
+
+def test_watch_keeps_the_progress_and_title_on_a_small_screen_and_gives_hints(monkeypatch):
+    class Terminal:
+        keys, screens = iter(["h", "h", " ", "q"]), []
+
+        def size(self):
+            return Page(80), 24
+
+        def draw(self, lines):
+            self.screens.append(list(map(str, lines)))
+
+        def key(self, seconds):
+            return next(self.keys)
+
+    monkeypatch.setattr(watch, "_has_keys", lambda out: True)
+    monkeypatch.setattr(watch, "full_screen", lambda: contextlib.nullcontext(Terminal()))
+    assert rlcore("check", "--watch").exit_code == 0
+    for screen in Terminal.screens:
+        assert len(screen) == 24 and max(map(len, screen)) <= 80
+        assert "0 of 1 exercise done" in screen[0] and "ex03_n_step_td.py" in screen[1]
+    texts = list(map("\n".join, Terminal.screens))
+    assert [text.count("Hint ") for text in texts] == [0, 1, 2, 0]
+    assert "bootstrap-discounted-once" in texts[0] and texts[3] == texts[0]
+
+
+def test_a_hand_written_script_is_pointed_to_audit():
+    Path("mine.py").write_text("while True:\n    s, r, done = env.step(0)\n", encoding="utf-8")
+    result = rlcore("check", "mine.py")
+    assert result.exit_code == 2 and "rlcore.grading.audit" in result.output
 
 
 def test_it_loads_no_pytest_and_needs_no_unicode():

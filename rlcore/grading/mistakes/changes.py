@@ -71,10 +71,12 @@ def places(parent: ast.AST) -> list[Place]:
     found = []
     for field, value in ast.iter_fields(parent):
         if field not in ("annotation", "returns", "ctx", "op"):
-            holder = value if isinstance(value, list) else vars(parent)
-            for key in range(len(value)) if holder is value else [field]:
-                if isinstance(node := holder[key], ast.AST):
-                    found += [Place(holder, key), *places(node)]
+            here = [Place(vars(parent), field)]
+            if isinstance(value, list):
+                here = [Place(value, index) for index in range(len(value))]
+            for place in here:
+                if isinstance(place.node, ast.AST):
+                    found += [place, *places(place.node)]
     return found
 
 
