@@ -21,7 +21,7 @@ def test_the_line_is_given_and_the_change_is_not(graded):
 
 
 def test_two_mistakes_give_two_lines_though_other_changes_loop_for_ever(graded):
-    code = RETURN.replace("return G +", "return G -").replace("G += ", "G -= ")
+    code = RETURN.replace("return G +", "return G -").replace("G += ", "G += 2 * ")
     assert graded(1, code, locate=True).lines == (4, 6)
 
 
