@@ -124,7 +124,7 @@ class Diagnosis:
             return "\n\n".join([why, case, replay])
         definition, page = (
             self.exercise.definition(check),
-            Page(self.page.columns - 2, self.page.encoding),
+            self.page.narrowed(2),
         )
         working = self._workings.get(trial.label)
         contrast = definition.contrast(working, sample.working, page) if working else []

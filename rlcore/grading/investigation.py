@@ -72,7 +72,7 @@ def investigate(exam: Examination, workings: Mapping[str, Plain], locate: bool) 
     with suppress(Stopped, TypeError, ValueError, LookupError), exam.reopened() as session:
         if not exact:
             found = _take_apart(exam, session, trials)
-        if locate and not (found.whole and not exact and found.mending):
+        if locate and not found.mending:
             slips, lines = _repair(session, exam.source, trials, thorough=True)
             if lines is not None:
                 found.mending = sorted({*lines, *(n for slip in slips for n in slip.lines)})

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from rlcore.errors import InputError
-from rlcore.grading.mistakes.catalogue import Finding as Finding
+from rlcore.grading.mistakes.catalogue import Finding
 
 FORMAT = 1
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import attrs
 
 from rlcore.grading.mistakes.catalogue import Finding
+from rlcore.grading.mistakes.pairs import Sums, same, state_of
 from rlcore.grading.mistakes.signs import signs
-from rlcore.grading.mistakes.sums import Sums, read_off, same, state_of
+from rlcore.grading.mistakes.sums import read_off
 
 
 class Response(NamedTuple):

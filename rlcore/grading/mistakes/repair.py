@@ -6,6 +6,7 @@ Only the lines are reported, never the changes. It is given only the listed case
 from __future__ import annotations
 
 import ast
+import functools
 import io
 import operator
 import sys
@@ -126,13 +127,7 @@ class _Search:
                 actual = observe(check, answer, case)
             finally:
                 sys.settrace(tracer)
-            return (
-                RIGHT
-                if check.accepts(actual, expected, case)
-                else FAILS
-                if actual is None
-                else WRONG
-            )
+            return mark_of(actual, check.accepts(actual, expected, case))
         return FAILS
 
     def _better(
@@ -215,14 +210,13 @@ class _Search:
         yield from self._each(indexed)
 
     def _insertions(self) -> Iterator[Change]:
+        def combined(sign: str, node: Any, names: list[str]) -> Iterator[ast.expr]:
+            return _wrapped(node, names, [f"{{}} {sign} {name}" for name in names])
+
         forms = ["1 - {}", "-{}", "max({}, 0)", "len({})", "{}[1:]", "{}[:-1]", "{}[1:-1]"]
         yield from self._each(lambda node, names: _wrapped(node, names, forms))
         for sign in ("**", "*", "-", "/", "+"):
-            yield from self._each(
-                lambda node, names, sign=sign: _wrapped(  # type: ignore[misc]
-                    node, names, [f"{{}} {sign} {name}" for name in names]
-                )
-            )
+            yield from self._each(functools.partial(combined, sign))
 
 
 def _wrapped(node: Any, names: Sequence[str], templates: Iterable[str]) -> Iterator[ast.expr]:

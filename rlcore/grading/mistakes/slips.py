@@ -1,6 +1,6 @@
 """Slips in Python rather than in the subject: where code may hold one, and what would mend it.
 
-Each function is named for its slip, explains it in its docstring, and yields candidate repairs. A
+Each of SLIPS is named for its slip, explains it in its docstring, and yields candidate repairs. A
 slip is reported only if one of those makes the answer better.
 """
 
