@@ -8,17 +8,15 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rlcore.display import expressions
-from rlcore.display.expressions import around
+from rlcore.display.expressions import argument, argument_value, broken, in_brief, numbers, symbols
 from rlcore.display.lines import Line, Page, Piece, joined
-from rlcore.display.text import count, number
-from rlcore.display.theme import as_bad, bold, muted
-from rlcore.formula.equation import Expression, is_reward
+from rlcore.display.text import count, number, subscript
+from rlcore.display.theme import as_bad, as_window, bold, muted
+from rlcore.formula.equation import Expression, product
 from rlcore.formula.explanation import Explanation
 
 LONGEST_NAME = 12  # columns, for a state or an action beside the spine
-#: What a row shows: its symbols alone, what they come to as well, or the working too.
-SYMBOLS, VALUES, NUMBERS = range(3)
+LONGEST_WEIGHT = 16  # columns. If the steps' factors come to more, their product is given a name.
 
 
 class Level(NamedTuple):
@@ -31,14 +29,26 @@ class Level(NamedTuple):
     #: Those of the action by which the spine goes on. None if it has no such action.
     taken: list[Expression] | None
 
+    def terms(self) -> list[Expression]:
+        return self.rewards + self.leaves + (self.taken or [])
+
+    def carried(self) -> list[Expression]:
+        """The factors that the steps so far have put on its reward: π, ρ and the like."""
+        factors = self.rewards[0].parts[1:] if len(self.rewards) == 1 else ()
+        return [x for x in factors if not x.has_data and x.base.kind not in ("gamma", "parameter")]
+
 
 def levels(explanation: Explanation) -> list[Level]:
     places, actions = range(len(explanation.states)), len(explanation.actions)
     found = [Level([], [], [] if k < actions else None) for k in places]
     for term in explanation.equation or ():
         rewards, leaves, taken = found[term.place]
-        on_spine = taken is not None and (term.taken or not expressions.has_data(term))
-        (rewards if is_reward(term) else taken if on_spine else leaves).append(term)  # type: ignore[union-attr]
+        if term.is_reward:
+            rewards.append(term)
+        elif taken is not None and (term.taken or not term.has_data):
+            taken.append(term)
+        else:
+            leaves.append(term)
     rewards, leaves, taken = found[-1]
     if leaves or not taken:  # the last action is then one leaf among the others, or no part of G
         found[-1] = Level(rewards, leaves + (taken or []), None)
@@ -47,47 +57,72 @@ def levels(explanation: Explanation) -> list[Level]:
 
 def choice_in(term: Expression) -> Expression | None:
     """The max or min over a state's entries that the term ends in, if it does."""
-    last = term.parts[-1]
+    if (last := term.parts[-1]).kind not in ("max", "min"):
+        return None
     over = {(x.kind, x.place) for part in last.parts for x in part.parts[1:]}
-    return last if last.kind in ("max", "min") and over == {("value", term.place)} else None
+    return last if over == {("value", term.place)} else None
+
+
+class _Weight(NamedTuple):
+    """A `symbol`, such as w₂, for the product of some `factors`."""
+
+    symbol: Expression
+    factors: list[Expression]
+
+    def within(self, term: Expression) -> Expression:
+        """The term, with the symbol in place of the factors if it has them all."""
+        rest = [x for x in term.parts if x not in self.factors]
+        if not self.factors or len(rest) + len(self.factors) != len(term.parts):
+            return term
+        rest.insert(term.parts.index(self.factors[0]), self.symbol)
+        return term._replace(parts=tuple(rest))
+
+
+def _weights(found: list[Level]) -> list[_Weight]:
+    """For each level, what its terms have from the steps before it. Only long ones are named."""
+    carried = [level.carried() for level in found]
+    if symbols(product(1.0, *carried[-1])).width <= LONGEST_WEIGHT:
+        carried = [[] for _ in found]
+    names = [f"w{subscript(k)}" for k in range(len(found))]
+    return [
+        _Weight(Expression("parameter", product(1.0, *factors).value, name), factors)
+        for name, factors in zip(names, carried, strict=True)
+    ]
 
 
 class _Row(NamedTuple):
-    name: str
     glyph: str
-    symbols: Sequence[Piece] = ()
+    symbols: Line
     #: The term whose numbers and value stand beside the symbols.
     term: Expression | None = None
     #: In place of those, the value of one of a max's items.
     item: Piece = ""
     marked: bool = False
-    #: What is drawn beside its further lines.
-    below: str = "│"
+    name: str = ""
 
 
 def _rows(
-    name: str, glyph: str, terms: list[Expression], marked: Collection[Expression], end: bool
-) -> list[_Row]:
-    """A place on the spine, and its terms. At a glyph with a leaf, each term has a leaf."""
-    branch = "├─●" if glyph == "○─●" else " " if end else "│"
-    rows = []
+    glyph: str, terms: list[Expression], weight: _Weight, marked: Collection[Expression]
+) -> Iterator[_Row]:
+    """A row for each term. A max over leaves has a further row for each of them."""
     for term in terms:
-        row = _Row("", branch, expressions.symbols(term), term, marked=term in marked)
-        if branch == "├─●" and (choice := choice_in(term)):
-            head = term._replace(parts=(*term.parts[:-1], Expression("value", choice.value)))
-            opening = around("", expressions.symbols(head), f"{choice.kind}(")
-            rows.append(row._replace(glyph="│", symbols=opening, term=head))
-            for i, part in enumerate(choice.parts, 1):
-                closing = ")" if i == len(choice.parts) else ","
-                item = around("  ", expressions.argument(choice, part), closing)
-                value = expressions.argument_value(choice, part)
-                rows.append(row._replace(symbols=item, term=None, item=value))
-        else:
-            rows.append(row)
-    rows = rows or [_Row("", "│")]
-    if end:
-        rows[-1] = rows[-1]._replace(glyph=rows[-1].glyph.replace("├", "└"), below=" ")
-    rows[0] = rows[0]._replace(name=name, glyph=glyph if "●" in rows[0].glyph else glyph[0])
+        short, mark = weight.within(term), term in marked
+        if glyph != "├─●" or not (choice := choice_in(term)):
+            yield _Row(glyph, symbols(short), short, "", mark)
+            continue
+        head = short._replace(parts=(*short.parts[:-1], Expression("value", choice.value)))
+        yield _Row("│", symbols(head) + f"{choice.kind}(", head, "", mark)
+        for i, part in enumerate(choice.parts, 1):
+            item = Line("  ", argument(choice, part), ")" if i == len(choice.parts) else ",")
+            yield _Row(glyph, item, None, argument_value(choice, part), mark)
+
+
+def _node(name: str, glyph: str, rows: list[_Row], end: bool) -> list[_Row]:
+    """The rows, with a state or an action at the first. The spine stops here at its `end`."""
+    first, *rest = rows or [_Row("│", Line())]
+    rows = [first._replace(name=name, glyph=glyph + first.glyph[1:]), *rest]
+    if end and rest:
+        rows[-1] = rows[-1]._replace(glyph=rows[-1].glyph.replace("├", "└").replace("│", " "))
     return rows
 
 
@@ -96,20 +131,31 @@ def _blocks(
 ) -> Iterator[list[_Row]]:
     """The rows of each reward, state and action in turn. Two diagrams of a window have as many."""
     found, states, actions = levels(explanation), explanation.states, explanation.actions
+    weights = _weights(found)
+
+    def definition(k: int) -> list[_Row]:
+        """The row that names level k's weight."""
+        if k == len(found) or k in hidden or not weights[k].factors:
+            return []
+        whole = weights[k - 1].within(product(1.0, *weights[k].factors))
+        return [_Row("│", Line(as_window(f"let {weights[k].symbol.name} = "), symbols(whole)))]
+
     for k, (rewards, leaves, taken) in enumerate(found):
+        if k == hidden.start and hidden:
+            terms = [term for j in hidden for term in found[j].terms()]
+            words = muted(f"[{count(len(terms), 'term')}, of {count(len(hidden), 'step')}]")
+            subtotal = Expression("sum", sum([term.value for term in terms]))
+            mark = any(term in marked for term in terms)
+            yield [_Row("┊", words, subtotal, "", mark), *definition(hidden.stop)]
         if k in hidden:
-            if k == hidden.start:
-                terms = [x for j in hidden for group in found[j] for x in group or ()]
-                words = muted(f"[{count(len(terms), 'term')}, of {count(len(hidden), 'step')}]")
-                subtotal = Expression("sum", sum(term.value for term in terms))
-                mark = any(term in marked for term in terms)
-                yield [_Row("", "┊", [words], subtotal, "", mark, "┊")]
             continue
-        last = k == len(found) - 1
-        yield _rows("", "│", rewards, marked, False) if k else []
-        glyph = "■" if last and explanation.terminated else "○─●" if actions else "○"
-        yield _rows(states[k], glyph, leaves, marked, last and taken is None)
-        yield [] if taken is None else _rows(actions[k], "●", taken, marked, last)
+        last, weight = k == len(found) - 1, weights[k]
+        yield [*_rows("│", rewards, weight, marked)] or [_Row("│", Line())] * (k > 0)
+        rows = [*_rows("├─●" if actions else "│", leaves, weight, marked)]
+        glyph = "■" if last and explanation.terminated else "○"
+        yield _node(states[k], glyph, rows, last and taken is None)
+        rows = [*_rows("│", taken or [], weight, marked), *definition(k + 1)]
+        yield rows if taken is None else _node(actions[k], "●", rows, last)
 
 
 def _hidden(explanation: Explanation, most: int, keep: int = 0) -> range:
@@ -125,7 +171,7 @@ def _hidden(explanation: Explanation, most: int, keep: int = 0) -> range:
 def _margin(explanation: Explanation, page: Page) -> int:
     """The columns that the names beside the spine take."""
     names = {*explanation.states, *explanation.actions}
-    return min(max(page.spell(name).width for name in names), LONGEST_NAME)
+    return min(max([page.spell(name).width for name in names]), LONGEST_NAME)
 
 
 @lru_cache(maxsize=1024)
@@ -133,59 +179,53 @@ def _spine(name: str, glyph: str, margin: int, page: Page) -> Line:
     return page.spell(name).clip(margin).pad(margin, ">") + page.spell(muted(f" {glyph:5}"))
 
 
-def _broken(pieces: Sequence[Piece], page: Page) -> list[Line]:
-    indented = page.narrowed(2)
-    return page.flow([part for piece in pieces for part in indented.wrap(piece)], "", 2)
-
-
 def _set(
-    blocks: Sequence[list[_Row]], explanation: Explanation, page: Page, detail: int
+    blocks: Sequence[list[_Row]],
+    explanation: Explanation,
+    page: Page,
+    work: Callable[[Expression], Line] | None = None,
+    values: bool = True,
 ) -> list[list[Line]]:
-    """Each block as lines, and then the total. Symbols that have no room go on to further lines."""
-    rows, numbers = [row for block in blocks for row in block], detail == NUMBERS
+    """Each block as lines, and then the total. `work` writes a term's numbers before its value."""
+    rows = [row for block in blocks for row in block]
     margin, total = _margin(explanation, page), number(explanation.target)
-    values = [number(row.term.value) if row.term else "" for row in rows]
-    size = max(map(len, [total, *values]))
-    symbols = [page.spell(Line(*row.symbols)) for row in rows]
-    room, longest = page.columns - margin - 6, max(line.width for line in symbols)
+    size = max([len(total), *[len(number(row.term.value)) for row in rows if row.term]])
 
-    def result(write: Callable[[Expression], list[Piece]], row: _Row, value: str) -> Line:
-        if detail == SYMBOLS or not (row.term or row.item):
-            return Line()
-        if row.term is None:
-            return page.spell(Line(row.item, " " * (size + 3) * numbers))
-        working = write(row.term) if row.term.parts and numbers else []
-        return page.spell(Line(*working, " = " + value.rjust(size)))
+    def result(row: _Row) -> Line:
+        if not values or row.term is None:
+            return Line(row.item, " " * (size + 3) * bool(work)) if row.item and values else Line()
+        value = " = " + number(row.term.value).rjust(size)
+        return Line(work(row.term), value) if work and row.term.parts else Line(value)
 
-    fullest = max(rows, key=lambda row: len(row.term.parts) if row.term else 0)
-    has_room = longest + 2 + result(expressions.numbers, fullest, "").width <= room
-    write = expressions.numbers if has_room else expressions.in_brief
-    right = [result(write, row, value) for row, value in zip(rows, values, strict=True)]
-    edge = margin + 6 + min(room, longest + 2 * numbers + max(line.width for line in right))
+    sides = [(page.spell(row.symbols), page.spell(result(row))) for row in rows]
+    gap = 2 if work else 0
+    width = min(page.columns - margin - 6, max([a.width + gap + b.width for a, b in sides]))
 
-    def lines(row: _Row, whole: Line, result: Line) -> Iterator[Line]:
-        parts, width = [whole], edge - margin - 6
-        if whole.width + numbers + result.width > width:
-            inside = page.narrowed(page.columns - width + (size + 3) * numbers)
-            parts = [whole] if whole.width <= inside.columns else _broken(row.symbols, inside)
-            parts += [Line()] * (parts[-1].width + numbers + result.width > width)
-        for i, part in enumerate(parts):
-            spine = _spine(*(("", row.below) if i else (row.name, row.glyph)), margin, page)
-            written = as_bad(str(part)) if row.marked else part
-            if result and part is parts[-1]:
-                yield Line(spine, written, " " * (width - part.width - result.width), result)
-            else:
-                yield Line(spine, written) if part else spine.rstrip()
+    def lines(row: _Row, left: Line, right: Line) -> list[Line]:
+        spine, parts = _spine(row.name, row.glyph, margin, page), [left]
+        if left.width + bool(work) + right.width > width:
+            parts = broken(left, page.narrowed(page.columns - width), 2)
+            parts += [Line()] * (bool(right) and parts[-1].width + right.width >= width)
+        parts = [as_bad(str(part)) for part in parts] if row.marked else parts
+        ends = row is rows[-1]
+        spines = [spine, *[_spine("", " " if ends else "│", margin, page)] * (len(parts) - 1)]
+        fill = " " * (width - parts[-1].width - right.width)
+        last = Line(spines.pop(), parts.pop(), fill, right)
+        return [*map(Line, spines, parts), last if right else last.rstrip()]
 
-    drawn = iter(map(lines, rows, symbols, right))
-    end = page.spell("G = " + bold(total.rjust(size))).pad(edge, ">")
+    drawn = iter([lines(row, *side) for row, side in zip(rows, sides, strict=True)])
+    end = page.spell("G = " + bold(total.rjust(size))).pad(margin + 6 + width, ">")
     return [[line for _ in block for line in next(drawn)] for block in blocks] + [[end]]
 
 
 def diagram(explanation: Explanation, page: Page, most: int = 12) -> list[Line]:
     """The diagram with a row for each term: its symbols, its numbers and what it contributed."""
     blocks = list(_blocks(explanation, _hidden(explanation, most + most // 2)))
-    return [line for block in _set(blocks, explanation, page, NUMBERS) for line in block]
+    longest = max((row for block in blocks for row in block), key=lambda row: row.symbols.width)
+    term = longest.term if longest.term and longest.term.parts else product(0.0)
+    needed = longest.symbols.width + numbers(term).width + len(number(term.value))
+    work = numbers if _margin(explanation, page) + needed + 11 <= page.columns else in_brief
+    return [line for block in _set(blocks, explanation, page, work) for line in block]
 
 
 def diagrams(
@@ -202,20 +242,17 @@ def diagrams(
     longest = max(explanations, key=lambda one: len(one.equation or ()))
     hidden = _hidden(longest, 24, min([term.place for term in marked], default=0))
     blocks = [list(_blocks(one, hidden, marked)) for one in explanations]
-    differs = [
-        any(row.marked for own in level for row in own) for level in zip(*blocks, strict=True)
-    ]
+    differs = [any(row.marked for own in x for row in own) for x in zip(*blocks, strict=True)]
     for across in range(len(labels), 0, -1):
         column = Page((page.columns + 4) // across - 4 - 4 * (across == 1), page.encoding)
-        sides = []
-        for i, one in enumerate(explanations):
-            *body, total = _set(blocks[i], one, column, SYMBOLS if notes else VALUES)
-            foot = [x for note in notes[i] for x in column.wrap(muted(note))] if notes else total
-            foot = foot if one.equation is not None else column.wrap(muted(one.why_not))
-            sides.append([column.wrap(bold(labels[i])), *body, foot])
-        too_wide = any(x.width > column.columns for side in sides for block in side for x in block)
-        if not too_wide and column.columns >= (30 if across <= 2 else 40):
+        if column.columns >= (30 if across <= 2 else 40):
             break
+    sides = []
+    for i, one in enumerate(explanations):
+        *body, total = _set(blocks[i], one, column, values=not notes)
+        foot = [x for note in notes[i] for x in column.wrap(muted(note))] if notes else total
+        foot = foot if one.equation is not None else column.wrap(muted(one.why_not))
+        sides.append([column.wrap(bold(labels[i])), *body, foot])
     spine = _spine("", "│", _margin(longest, page), page)
     rows = [sides[i : i + across] for i in range(0, len(sides), across)]
     return [x for row in rows for x in [Line(), *_level_with(row, differs, spine, page)]][1:]
@@ -228,11 +265,7 @@ def _level_with(
     widths = [max(line.width for block in side for line in block) for side in sides]
     for i, level in enumerate(zip(*sides, strict=True)):
         fill = [spine if i and any(side[i + 1 : -1]) else Line() for side in sides]
+        mark = as_bad(page.spell(" ≠")) if differs[i - 1 : i] == [True] else Line()
         for j, cells in enumerate(zip_longest(*level)):
             left, *right = [(x or y).pad(w) for x, y, w in zip(cells, fill, widths, strict=True)]
-            mark = (
-                as_bad(page.spell(" ≠").pad(4))
-                if differs[i - 1 : i] == [True] and not j
-                else "    "
-            )
-            yield Line(left, mark, joined("    ", right)).rstrip()
+            yield Line(left, "    " if j else mark.pad(4), joined("    ", right)).rstrip()

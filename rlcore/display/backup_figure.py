@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from rlcore.display import equations, expressions
 from rlcore.display.backup import Level, choice_in, levels
-from rlcore.display.lines import Line
 from rlcore.display.text import subscript
 from rlcore.formula.equation import Expression, power, product
 from rlcore.formula.explanation import Explanation
@@ -32,17 +31,13 @@ def nested(explanation: Explanation) -> list[list[str]]:
     """
     outside, depth = product(1.0), 0
     found: list[list[str]] = []
-    for rewards, leaves, taken in levels(explanation):
+    for level in levels(explanation):
         found.append([])
-        for term in rewards + leaves + (taken or []):
-            written = str(Line(*expressions.symbols(_divided(term, outside), not any(found))))
+        for term in level.terms():
+            written = str(expressions.symbols(_divided(term, outside), not any(found)))
             coefficient, times, reward = written.rpartition("·")
-            if (
-                times
-                and rewards == [term]
-                and term.parts[-1].kind == "reward"
-                and "/" not in written
-            ):
+            is_plain = level.rewards == [term] and term.parts[-1].kind == "reward"
+            if times and is_plain and "/" not in written:
                 written, depth = f"{coefficient}·[{reward}", depth + 1
                 outside = product(term.parts[0].value, *term.parts[1:-1])
             written = re.sub(r"π\(A(\w+)\|S\1\)", r"π\1", written)
@@ -61,7 +56,7 @@ def _divided(term: Expression, by: Expression) -> Expression:
     powers: Counter[Expression] = Counter()
     for sign, factors in ((1, term.parts[1:]), (-1, by.parts[1:])):
         for factor in factors:
-            powers[expressions.base(factor)] += sign * expressions.exponent(factor)
+            powers[factor.base] += sign * factor.exponent
     factors = tuple(power(x, k) for x, k in sorted(powers.items(), key=lambda x: x[1] < 0) if k)
     return product(term.parts[0].value / by.parts[0].value, *factors)
 
@@ -91,6 +86,9 @@ def draw(axes: Axes, explanation: Explanation, size: float) -> None:
     def edge(y: float, x_to: float, y_to: float) -> None:
         axes.plot([SPINE, x_to], [y, y_to], color="black", linewidth=1.2, zorder=1)
 
+    def write(x: float, y: float, lines: list[str], ink: str, va: str = "center") -> None:
+        axes.text(x, y, "\n".join(lines), color=ink, va=va, size=size)
+
     for k, (level, lines) in enumerate(zip(found, nested(explanation), strict=True)):
         ends = list(_ends(level)) if explanation.actions else []
         on_spine, aside = any(end.taken for end in ends), sum(not end.taken for end in ends)
@@ -102,32 +100,14 @@ def draw(axes: Axes, explanation: Explanation, size: float) -> None:
             edge(k, x, k + 0.5)
             node(x, k + 0.5, False, True)
         if any(map(choice_in, level.leaves)):  # the book's arc, for a max
-            xs = [SPINE + REACH * 0.62 * t / 4 for t in range(-4, 5)]
-            axes.plot(
-                xs, [k + 0.37 - 0.06 * (t / 4) ** 2 for t in range(-4, 5)], "k", linewidth=1.2
-            )
+            arc = [t / 4 for t in range(-4, 5)]
+            xs, ys = [SPINE + REACH * 0.62 * t for t in arc], [k + 0.37 - 0.06 * t**2 for t in arc]
+            axes.plot(xs, ys, "k", linewidth=1.2)
         node(SPINE, k, True, bool(level.leaves) and not explanation.actions)
         if k in dict(explanation.used_ratios):
-            axes.text(
-                SPINE - 2.4,
-                k + 0.16,
-                "ρ" + subscript(k),
-                color=RATIO,
-                ha="right",
-                va="center",
-                size=size + 2,
-            )
-
-        rewards, others = lines[: len(level.rewards)], lines[len(level.rewards) :]
-        middle = k + 0.38 * bool(explanation.actions)
-        axes.text(
-            TEXT,
-            k - 0.22 - 0.2 * (not explanation.actions),
-            "\n".join(rewards),
-            color=REWARD,
-            va="center",
-            size=size,
-        )
-        axes.text(TEXT, middle, "\n".join(others), color=VALUE, va="center", size=size)
+            write(SPINE - 4.4, k + 0.16, ["ρ" + subscript(k)], RATIO)
+        above, below = (0.22, 0.38) if explanation.actions else (0.42, 0)
+        write(TEXT, k - above, lines[: len(level.rewards)], REWARD)
+        write(TEXT, k + below, lines[len(level.rewards) :], VALUE)
     notes = [*equations.conditions(explanation), *equations.weight_in_symbols(explanation)]
-    axes.text(1, steps + 0.85, "\n".join(notes), color=RATIO, va="top", size=size)
+    write(1, steps + 0.85, notes, RATIO, "top")

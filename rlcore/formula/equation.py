@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from rlcore.formula.algebra import Algebra, Product
@@ -34,11 +34,24 @@ class Expression(NamedTuple):
     place: int = 0
     #: Whether it is about the action that was taken there.
     taken: bool = False
+    #: Whether there is a reward or an entry in it.
+    has_data: bool = False
+    #: k, if it is xᵏ for a whole number k.
+    exponent: int = 1
+
+    @property
+    def base(self) -> Expression:
+        """x in xᵏ."""
+        return self if self.exponent == 1 else self.parts[0]
+
+    @property
+    def is_reward(self) -> bool:
+        return "reward" in [part.kind for part in self.parts]
 
     @classmethod
     def from_data(cls, data: Sequence[Any]) -> Expression:
-        kind, value, name, parts, place, taken = data
-        return cls(kind, value, name, tuple(map(cls.from_data, parts)), place, taken)
+        found = cls(*data)
+        return found._replace(parts=tuple(map(cls.from_data, data[3])))
 
 
 @lru_cache(maxsize=256)
@@ -46,21 +59,30 @@ def number(x: float) -> Expression:
     return Expression("number", x)
 
 
-@lru_cache(maxsize=4096)
-def power(base: Expression, k: int) -> Expression:
-    if k == 1:
-        return base
-    return Expression("pow", base.value**k, "", (base, number(k)), base.place)
+def power(x: Expression, k: int) -> Expression:
+    return x if k == 1 else Expression("pow", x.value**k, "", (x,), x.place, False, x.has_data, k)
 
 
 def product(factor: float, *factors: Expression) -> Expression:
     """It stands in the diagram where its last factor does, a divisor apart."""
-    value, main = factor, number(factor)
+    value, main, has_data = factor, number(factor), False
     parts = (main, *factors)
-    for part in factors:
-        value *= part.value
-        main = main if part.kind == "pow" and part.parts[1].value < 0 else part
-    return Expression("product", value, "", parts, main.place, main.taken)
+    for x in factors:
+        value, has_data = value * x.value, has_data or x.has_data
+        main = x if x.exponent > 0 else main
+    return Expression("product", value, "", parts, main.place, main.taken, has_data)
+
+
+def _whole(kind: str, value: float, parts: Sequence[Expression]) -> Expression:
+    """A sum or a function of `parts`."""
+    place, has_data = max([x.place for x in parts]), any([x.has_data for x in parts])
+    return Expression(kind, value, "", tuple(parts), place, False, has_data)
+
+
+def _sum(terms: Sequence[Expression]) -> Expression:
+    if len(terms) <= 1:
+        return terms[0] if terms else product(0.0)
+    return _whole("sum", sum([x.value for x in terms]), terms)
 
 
 #: Most windows of a run have one of a few formulas, so each is tidied once.
@@ -73,8 +95,9 @@ class Writer:
     def __init__(self, formula: Formula, window: Window, holds: str) -> None:
         self._formula, self._window, self._holds = formula, window, holds
         self._names = names = Names(window.env)
+        self._action = cache(names.action)
         self.states = list(map(names.state, window.states))
-        self.actions = list(map(names.action, window.actions)) if holds == "Q" else []
+        self.actions = list(map(self._action, window.actions)) if holds == "Q" else []
         ops = tuple([by_name(op, window) if op[0] in ("value", "pi") else op for op in formula.ops])
         self._values = dict(zip(ops, formula.values, strict=True))
         self._algebra = _algebra(ops)
@@ -145,15 +168,14 @@ class Writer:
             parts = [_sum(list(map(self._product, self._algebra.ordered(x)))) for x in args]
             found = parts[0]
             if name != "bracket":
-                value = float(OPERATIONS[name](*[part.value for part in parts]))
-                found = Expression(name, value, "", tuple(parts), max(x.place for x in parts))
+                found = _whole(name, float(OPERATIONS[name](*[x.value for x in parts])), parts)
         self._factors[i, k] = found
         return found
 
     def _symbol(self, op: Op, value: float) -> Expression:
         kind, window, names, value = op[0], self._window, self._names, float(value)
         if kind == "reward":
-            return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1)
+            return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1, False, True)
         if kind in ("ratio", "b"):
             return Expression(kind, value, f"{_LETTERS[kind]}{window.tau + op[1]}", (), op[1])
         if kind == "parameter":
@@ -167,9 +189,9 @@ class Writer:
         else:
             state = self.states[s] if type(s) is int else names.state(key[0])
             form = "Q({0}, {1})" if kind == "value" else "π({1}|{0})"
-            name = form.format(state, names.action(key[1]))
+            name = form.format(state, self._action(key[1]))
         taken = type(s) is int and (a is None or window.actions[s : s + 1] == a)
-        return Expression(kind, value, name, (), place, taken)
+        return Expression(kind, value, name, (), place, taken, kind == "value")
 
     def _parameter(self, name: str) -> str:
         """Its Greek letter, unless another parameter would have the same."""
@@ -182,14 +204,3 @@ _LETTERS = {"gamma": "γ", "tau": "τ", "ratio": "ρ", "b": "b"}
 _SIGNS = {("lt", True): "<", ("lt", False): "≥", ("le", True): "≤", ("le", False): ">"}
 _SIGNS["eq", True] = "="
 _FLIPPED = dict(zip("<≤>≥=", ">≥<≤=", strict=True))
-
-
-def is_reward(term: Expression) -> bool:
-    return "reward" in [part.kind for part in term.parts]
-
-
-def _sum(terms: Sequence[Expression]) -> Expression:
-    if len(terms) == 1:
-        return terms[0]
-    value, place = sum([x.value for x in terms]), max([x.place for x in terms], default=0)
-    return Expression("sum", value, "", tuple(terms), place) if terms else product(0.0)

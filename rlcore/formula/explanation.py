@@ -10,7 +10,7 @@ import attrs
 from rlcore.errors import ContractError
 from rlcore.formula import probes
 from rlcore.formula.coefficients import ratio_powers
-from rlcore.formula.equation import Expression, Writer
+from rlcore.formula.equation import Expression, Writer, power, product
 from rlcore.formula.formula import COMPARISONS, Formula
 from rlcore.formula.recording import Snapshot, Stage
 from rlcore.formula.terms import Term, by_first_visit, entries_of, listed, terms_of
@@ -62,6 +62,17 @@ class Explanation:
     states: list[str] = attrs.field(factory=list)
     actions: list[str] = attrs.field(factory=list)
     terminated: bool = False
+
+    def terms_as_equation(self) -> list[Expression] | None:
+        """For one that was written down with its `terms` alone."""
+
+        def written(term: Term) -> Expression:
+            discount = abs(term.coefficient / term.factor) if term.factor and term.power else 1.0
+            gamma = Expression("gamma", discount ** (1 / (term.power or 1)), "γ")
+            subject = Expression(term.kind, term.value, term.label, has_data=True)
+            return product(term.factor, *[power(gamma, term.power)] * bool(term.power), subject)
+
+        return None if self.terms is None else list(map(written, self.terms))
 
     def to_data(self) -> dict[str, Any]:
         data = attrs.asdict(self, recurse=False)

@@ -24,6 +24,8 @@ from typing import Any
 import numpy as np
 
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support.isolation import Saved
+from rlcore.support.reach import Reach, slots
 
 _UNCHANGING = frozenset([int, float, bool, str, bytes, range, type(None), np.float64, np.int64])
 #: Libraries whose functions give what their arguments decide, and do nothing else.

@@ -206,7 +206,8 @@ def test_a_diagrams_rows_add_up_and_keep_to_the_page(name, steps, terminated):
     window, table = random_case(random.Random(steps), mine.learns, steps, terminated)
     found = explain(mine, window, table)
     *rows, total = map(str, backup.diagram(found, Page(71)))
-    parts = [float(row.split("=")[1].replace("−", "-")) for row in rows if "=" in row]
+    terms = [row for row in rows if "=" in row and "let" not in row]
+    parts = [float(row.split("=")[1].replace("−", "-")) for row in terms]
     assert sum(parts) == pytest.approx(found.target, abs=1e-3 * sum(map(abs, parts)))
     pair = equations.side_by_side(found, found, page=Page(80), diagrams=True)
     assert max(map(len, [*rows, total])) <= 71 and max(line.width for line in pair) <= 80
