@@ -3,10 +3,13 @@
 ○ is a state, ● an action and ■ a terminal state. A leaf is an action that is not followed further.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
+
+import attrs
 
 from rlcore.display.expressions import argument, argument_value, broken, in_brief, numbers, symbols
 from rlcore.display.lines import Line, Page, Piece, joined
@@ -32,10 +35,10 @@ class Level(NamedTuple):
     def terms(self) -> list[Expression]:
         return self.rewards + self.leaves + (self.taken or [])
 
-    def carried(self) -> list[Expression]:
+    def carried(self) -> tuple[Expression, ...]:
         """The factors that the steps so far have put on its reward: π, ρ and the like."""
-        factors = self.rewards[0].parts[1:] if len(self.rewards) == 1 else ()
-        return [x for x in factors if not x.has_data and x.base.kind not in ("gamma", "parameter")]
+        factors = self.rewards[0].parts[1:-1] if len(self.rewards) == 1 else ()
+        return tuple([x for x in factors if x.base.kind not in ("gamma", "parameter")])
 
 
 def levels(explanation: Explanation) -> list[Level]:
@@ -67,32 +70,36 @@ class _Weight(NamedTuple):
     """A `symbol`, such as w₂, for the product of some `factors`."""
 
     symbol: Expression
-    factors: list[Expression]
+    factors: tuple[Expression, ...]
 
     def within(self, term: Expression) -> Expression:
         """The term, with the symbol in place of the factors if it has them all."""
-        rest = [x for x in term.parts if x not in self.factors]
-        if not self.factors or len(rest) + len(self.factors) != len(term.parts):
+        size = len(self.factors)
+        if not size or self.factors[0] not in term.parts:
             return term
-        rest.insert(term.parts.index(self.factors[0]), self.symbol)
-        return term._replace(parts=tuple(rest))
+        i = term.parts.index(self.factors[0])
+        if term.parts[i : i + size] != self.factors:
+            return term
+        return Expression(
+            "product", term.value, "", (*term.parts[:i], self.symbol, *term.parts[i + size :])
+        )
 
 
 def _weights(found: list[Level]) -> list[_Weight]:
     """For each level, what its terms have from the steps before it. Only long ones are named."""
-    carried = [level.carried() for level in found]
-    if symbols(product(1.0, *carried[-1])).width <= LONGEST_WEIGHT:
-        carried = [[] for _ in found]
-    names = [f"w{subscript(k)}" for k in range(len(found))]
-    return [
-        _Weight(Expression("parameter", product(1.0, *factors).value, name), factors)
-        for name, factors in zip(names, carried, strict=True)
-    ]
+    carried, weights = [level.carried() for level in found], []
+    is_long = symbols(product(1.0, *carried[-1])).width > LONGEST_WEIGHT
+    for k, factors in enumerate(carried):
+        value = math.prod([x.value for x in factors])
+        symbol = Expression("parameter", value, f"w{subscript(k)}")
+        weights.append(_Weight(symbol, factors if is_long else ()))
+    return weights
 
 
-class _Row(NamedTuple):
+@attrs.define
+class _Row:
     glyph: str
-    symbols: Line
+    symbols: Line = Line()
     #: The term whose numbers and value stand beside the symbols.
     term: Expression | None = None
     #: In place of those, the value of one of a max's items.
@@ -119,10 +126,10 @@ def _rows(
 
 def _node(name: str, glyph: str, rows: list[_Row], end: bool) -> list[_Row]:
     """The rows, with a state or an action at the first. The spine stops here at its `end`."""
-    first, *rest = rows or [_Row("│", Line())]
-    rows = [first._replace(name=name, glyph=glyph + first.glyph[1:]), *rest]
-    if end and rest:
-        rows[-1] = rows[-1]._replace(glyph=rows[-1].glyph.replace("├", "└").replace("│", " "))
+    rows = rows or [_Row("│")]
+    if end:
+        rows[-1].glyph = rows[-1].glyph.replace("├", "└").replace("│", " ")
+    rows[0].name, rows[0].glyph = name, glyph + rows[0].glyph[1:]
     return rows
 
 
@@ -150,7 +157,7 @@ def _blocks(
         if k in hidden:
             continue
         last, weight = k == len(found) - 1, weights[k]
-        yield [*_rows("│", rewards, weight, marked)] or [_Row("│", Line())] * (k > 0)
+        yield [*_rows("│", rewards, weight, marked)] or [_Row("│")] * (k > 0)
         rows = [*_rows("├─●" if actions else "│", leaves, weight, marked)]
         glyph = "■" if last and explanation.terminated else "○"
         yield _node(states[k], glyph, rows, last and taken is None)
@@ -189,31 +196,33 @@ def _set(
     """Each block as lines, and then the total. `work` writes a term's numbers before its value."""
     rows = [row for block in blocks for row in block]
     margin, total = _margin(explanation, page), number(explanation.target)
-    size = max([len(total), *[len(number(row.term.value)) for row in rows if row.term]])
+    shown = [number(row.term.value) if row.term and values else "" for row in rows]
+    size, gap = max(map(len, [total, *shown])), 2 if work else 0
+    cells = []
+    for row, value in zip(rows, shown, strict=True):
+        middle = (
+            work(row.term) if work and row.term and row.term.parts else row.item if values else ""
+        )
+        value = f" = {value:>{size}}" if value else " " * (size + 3) * bool(work and row.item)
+        cells.append((page.spell(row.symbols), page.spell(middle), page.spell(value)))
+    longest = max([a.width + gap + b.width + c.width for a, b, c in cells])
+    width = min(page.columns - margin - 6, longest)
 
-    def result(row: _Row) -> Line:
-        if not values or row.term is None:
-            return Line(row.item, " " * (size + 3) * bool(work)) if row.item and values else Line()
-        value = " = " + number(row.term.value).rjust(size)
-        return Line(work(row.term), value) if work and row.term.parts else Line(value)
-
-    sides = [(page.spell(row.symbols), page.spell(result(row))) for row in rows]
-    gap = 2 if work else 0
-    width = min(page.columns - margin - 6, max([a.width + gap + b.width for a, b in sides]))
-
-    def lines(row: _Row, left: Line, right: Line) -> list[Line]:
-        spine, parts = _spine(row.name, row.glyph, margin, page), [left]
-        if left.width + bool(work) + right.width > width:
+    def lines(row: _Row, left: Line, middle: Line, value: Line) -> Iterator[Line]:
+        spine, room = _spine(row.name, row.glyph, margin, page), width - middle.width - value.width
+        left = as_bad(str(left)) if row.marked else left
+        if left.width + bool(work) > room:
             parts = broken(left, page.narrowed(page.columns - width), 2)
-            parts += [Line()] * (bool(right) and parts[-1].width + right.width >= width)
-        parts = [as_bad(str(part)) for part in parts] if row.marked else parts
-        ends = row is rows[-1]
-        spines = [spine, *[_spine("", " " if ends else "│", margin, page)] * (len(parts) - 1)]
-        fill = " " * (width - parts[-1].width - right.width)
-        last = Line(spines.pop(), parts.pop(), fill, right)
-        return [*map(Line, spines, parts), last if right else last.rstrip()]
+            left = parts.pop() if parts[-1].width < room or room == width else Line()
+            for part in parts:
+                yield Line(spine, part)
+                spine = _spine("", " " if row is rows[-1] else "│", margin, page)
+        if room < width:
+            yield Line(spine, left, " " * (room - left.width), middle, value)
+        else:
+            yield Line(spine, left) if left else spine.rstrip()
 
-    drawn = iter([lines(row, *side) for row, side in zip(rows, sides, strict=True)])
+    drawn = iter([lines(row, *cell) for row, cell in zip(rows, cells, strict=True)])
     end = page.spell("G = " + bold(total.rjust(size))).pad(margin + 6 + width, ">")
     return [[line for _ in block for line in next(drawn)] for block in blocks] + [[end]]
 

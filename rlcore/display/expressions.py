@@ -1,7 +1,11 @@
 """The terms of an equation, written in symbols or in numbers."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from rich.segment import Segment
 
 from rlcore.display import text
 from rlcore.display.lines import Line, Page, Piece, joined
@@ -9,6 +13,7 @@ from rlcore.display.text import number, operand
 from rlcore.display.theme import Ink, as_reward, as_value
 from rlcore.formula.equation import Expression
 
+_BREAK = re.compile(r"(?<=[·*])|(?<=[-+−=] )|(?<=\), )")
 as_winner = Ink("bold underline")
 _INKS = {"reward": as_reward, "value": as_value}
 
@@ -26,10 +31,18 @@ def numbers(term: Expression, first: bool = True) -> Line:
 
 def in_brief(term: Expression) -> Line:
     """As `numbers`, with the whole coefficient worked out."""
-    *others, last = term.parts
-    if last.kind not in _INKS or any([x.has_data for x in others]):
+    coefficient, last = 1.0, term.parts[-1]
+    for x in term.parts[:-1]:
+        coefficient *= math.nan if x.has_data else x.value
+    if last.kind not in _INKS or math.isnan(coefficient):
         return numbers(term)
-    return _product(math.prod([x.value for x in others]), [last], _number)
+    return _times(coefficient, last.kind, last.value)
+
+
+@lru_cache(maxsize=4096)
+def _times(coefficient: float, kind: str, value: float) -> Line:
+    size = number(coefficient)
+    return Line({"1": "", "−1": "−"}.get(size, size + "·"), _INKS[kind](operand(value)))
 
 
 def summed(terms: Sequence[Expression], write: Callable[..., Line] = symbols) -> Line:
@@ -55,10 +68,13 @@ def broken(line: Line, page: Page, indent: int) -> list[Line]:
     """The line in as many as it takes, each ending after a "·" or between two terms."""
     if (line := page.spell(line)).width <= page.columns:
         return [line]
-    parts, times, room = line.segments, str(page.spell("·")), page.narrowed(indent)
-    cuts = [i for i, part in enumerate(parts, 1) if part.text.endswith((times, " "))]
-    pieces = [Line.of(parts[i:j]) for i, j in zip([0, *cuts], [*cuts, len(parts)], strict=True)]
-    return [x.rstrip() for x in page.flow([y for x in pieces for y in room.wrap(x)], "", indent)]
+    parts = [(x, own.style) for own in line.segments for x in _BREAK.split(own.text)]
+    pieces: list[list[Segment]] = [[]]
+    for words, style in parts:
+        pieces[-1].append(Segment(words, style))
+        pieces += [[]] * bool(_BREAK.match(words, len(words)))
+    fitted = [x for piece in pieces for x in page.narrowed(indent).wrap(Line.of(piece))]
+    return [x.rstrip() for x in page.flow(fitted, "", indent)]
 
 
 def _wins(call: Expression, part: Expression) -> bool:
@@ -72,25 +88,34 @@ def _product(
     first: bool = True,
     digits: int = 4,
 ) -> Line:
-    pieces: list[Piece] = [number(abs(scale), digits)]
-    for factor in factors:
-        k = factor.exponent
-        pieces += ("·", write(factor, 1)) if k == 1 else ("·/"[k < 0], write(factor.base, abs(k)))
-    if pieces[:2] == ["1", "·"]:
-        del pieces[:2]
-    if first:
-        return Line("−", *pieces) if scale < 0 else Line(*pieces)
-    return Line("−" if scale < 0 else "+", " ", *pieces)
+    size = number(abs(scale), digits)
+    words = (("", "−") if first else ("+ ", "− "))[scale < 0] + size
+    done: list[Piece] = []  # Plain words are kept together, as each piece takes time to draw.
+    is_one = size == "1"
+    for x in factors:
+        k = x.exponent
+        piece = write(x, 1) if k == 1 else write(x.base, abs(k))
+        words = words + "/" if k < 0 else words[:-1] if is_one else words + "·"
+        is_one = False
+        if isinstance(piece, str):
+            words += piece
+        else:
+            done += words, piece
+            words = ""
+    return Line(*done, words) if words else Line(*done)
+
+
+@lru_cache(maxsize=4096)
+def _name(kind: str, name: str, k: int) -> Piece:
+    if kind in ("reward", "ratio", "b") and name[1:].isdigit():
+        name = name[0] + text.subscript(int(name[1:]))
+    return _INKS[kind](text.power(name, k)) if kind in _INKS else text.power(name, k)
 
 
 def _symbol(x: Expression, k: int) -> Piece:
     """xᵏ"""
     if not x.parts:
-        name = x.name
-        if x.kind in ("reward", "ratio", "b") and name[1:].isdigit():
-            name = name[0] + text.subscript(int(name[1:]))
-        name = text.power(name, k)
-        return _INKS[x.kind](name) if x.kind in _INKS else name
+        return _name(x.kind, x.name, k)
     if x.kind == "sum":
         return Line("(", summed(x.parts), text.power(")", k))
     if x.kind == "pow":

@@ -6,8 +6,8 @@ is multiplied by. A sum such as (1 − λ) stays in its bracket, unless multiply
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache, reduce
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -54,8 +54,8 @@ class TooLong(Exception):
 def times(a: Product, b: Product) -> Product:
     if not a.number or not b.number:
         return ZERO
-    powers = dict(a.powers)
-    for factor, power in b.powers:
+    powers: dict[int, int] = {}
+    for factor, power in a.powers + b.powers:
         powers[factor] = powers.get(factor, 0) + power
     if len(powers) > MOST:
         raise TooLong
@@ -90,25 +90,25 @@ class Algebra:
         #: Each is an input's op, ("bracket", a Sum), or a function's name and a Sum per argument.
         self.factors: list[Op] = []
         self._about: list[_About] = []
-        self._tidied: dict[int, Sum | None] = {}
-        self._indices: dict[Op, int] = {}
-        self._products: dict[int, Product] = {}
+        self.indices: dict[Op, int] = {}
+        # The same questions come up in every window that has these ops.
+        for name in ("tidied", "ordered", "_product", "_plus", "_subject", "_joined"):
+            setattr(self, name, cache(getattr(self, name)))
 
     def tidied(self, root: int) -> Sum | None:
         """Op `root`, in the order in which it is written. None if it is too long to read."""
-        if root not in self._tidied:
-            try:
-                self._tidied[root] = self.ordered(self._sum(root))
-            except (TooLong, RecursionError, ArithmeticError):
-                self._tidied[root] = None
-        return self._tidied[root]
+        try:
+            return self.ordered(self._sum(root))
+        except (TooLong, RecursionError, ArithmeticError):
+            return None
 
     def ordered(self, terms: Sum) -> Sum:
         """γ first in each term, and then factors in time order. Terms go by time, rewards first."""
 
         def of_factor(x: tuple[int, int]) -> tuple[Any, ...]:
             about = self._about[x[0]]
-            return x[1] < 0, about.has_data, self.factors[x[0]][0] != "gamma", about.place
+            is_late = self.factors[x[0]][0] not in ("gamma", "parameter")
+            return x[1] < 0, about.has_data, self.factors[x[0]][0] != "gamma", is_late, about.place
 
         def of_term(term: Product) -> tuple[int, bool]:
             kinds = [self.factors[i][0] for i, _ in term.powers]
@@ -116,6 +116,28 @@ class Algebra:
 
         terms = tuple(Product(x, tuple(sorted(powers, key=of_factor))) for x, powers in terms)
         return tuple(sorted(terms, key=of_term)) if self._sum_up(terms).has_data else terms
+
+    def merged(self, terms: Sum, same: Mapping[int, int]) -> Sum:
+        """The terms, in a window where each factor i is the same as `same[i]`.
+
+        Q(S₁, up) is Q(S₁, A₁) if A₁ was up, and their terms may then cancel.
+        """
+        groups: dict[Any, list[Product]] = {}
+        for term in terms:
+            subject = self._subject(term)
+            if subject in same:
+                term = Product(term.number, tuple([(same.get(i, i), k) for i, k in term.powers]))
+            groups.setdefault(same.get(subject, subject), []).append(term)
+        return tuple([x for like in groups.values() for x in self._joined(*like)])
+
+    def _subject(self, term: Product) -> Any:
+        """The factor that is the term's reward or entry. Without just one, the term itself."""
+        data = [x for x in term.powers if self._about[x[0]].has_data]
+        return data[0][0] if len(data) == 1 and data[0][1] == 1 else term
+
+    def _joined(self, *like: Product) -> Sum:
+        total = reduce(self._plus, [times(term, ONE) for term in like])
+        return self.ordered((total,)) if total.number else ()
 
     def _sum(self, root: int) -> Sum:
         """Op `root`, with a term for each reward, entry, or function of them such as a max."""
@@ -155,10 +177,8 @@ class Algebra:
 
     def _product(self, i: int) -> Product:
         """Op i as one product, in which a sum is a bracket."""
-        if i not in self._products:
-            is_sum = self._is_data[i] and self._parts(i) is not None
-            self._products[i] = self._bracket(self._sum(i)) if is_sum else self._whole(i)
-        return self._products[i]
+        is_sum = self._is_data[i] and self._parts(i) is not None
+        return self._bracket(self._sum(i)) if is_sum else self._whole(i)
 
     def _whole(self, i: int) -> Product:
         name, *args = op = self._ops[i]
@@ -179,7 +199,9 @@ class Algebra:
 
     def _plus(self, a: Product, b: Product) -> Product:
         """What a and b share, times the rest in the shorter of its two forms."""
-        if not a.number or not b.number or a.powers == b.powers:
+        if not a.number or not b.number:
+            return a if a.number else b
+        if a.powers == b.powers:
             return next(iter(collected([a, b])), ZERO)
         shared = _shared((a, b))
         rests = [times(term, raised(shared, -1)) for term in (a, b)]
@@ -224,17 +246,17 @@ class Algebra:
         return (term,)
 
     def _factor(self, factor: Op) -> Product:
-        if factor not in self._indices:
+        if factor not in self.indices:
             name, *args = factor
             if name in INPUTS:
                 place = args[0] + (name == "reward") if args and type(args[0]) is int else 0
                 about = _About(name in ("reward", "value"), place, 1)
             elif (about := self._sum_up(sum(args, ()))).size > MOST_SYMBOLS:
                 raise TooLong
-            self._indices[factor] = len(self.factors)
+            self.indices[factor] = len(self.factors)
             self.factors.append(factor)
             self._about.append(about)
-        return Product(1.0, ((self._indices[factor], 1),))
+        return Product(1.0, ((self.indices[factor], 1),))
 
     def _sum_up(self, terms: Sum) -> _About:
         abouts = [self._about[factor] for term in terms for factor, _ in term.powers]

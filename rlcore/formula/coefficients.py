@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from rlcore.formula.formula import Formula, Given, by_name, halves, total_of
+from rlcore.formula.formula import Formula, by_place, halves, total_of
 from rlcore.window import Window
 
 #: A polynomial in γ: the factor of each power.
@@ -78,7 +78,8 @@ def ratio_powers(formula: Formula, window: Window) -> list[int] | None:
     """How often each ratio is a factor of the weight, if the weight is a product of ratios."""
     if formula.weight is None:
         return None
-    counts, taken = Counter({formula.weight: 1}), set(enumerate(map(Given, window.actions)))
+    counts = Counter({formula.weight: 1})
+    taken = [(k, k) for k in range(len(window.actions))]
     of: dict[str, list[int]] = {name: [0] * len(window.ratios) for name in ("ratio", "pi", "b")}
     for i in range(formula.weight, -1, -1):
         if not counts[i]:
@@ -93,7 +94,7 @@ def ratio_powers(formula: Formula, window: Window) -> list[int] | None:
             counts[args[0]] += counts[i] * int(k)
         elif name in ("ratio", "b"):
             of[name][args[0]] += counts[i]
-        elif name == "pi" and (visit := by_name(formula.ops[i], window)[1:]) in taken:
+        elif name == "pi" and (visit := by_place(formula.ops[i], window)[1:]) in taken:
             of[name][visit[0]] += counts[i]
         elif (name, *args) != ("const", 1):
             return None

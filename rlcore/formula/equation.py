@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from rlcore.formula.algebra import Algebra, Product
-from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_name, key_of
+from rlcore.formula.algebra import Algebra, Product, TooLong
+from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_place, key_of
 from rlcore.formula.probes import agrees
 from rlcore.formula.recording import GREEK
 from rlcore.formula.terms import Term
@@ -98,9 +98,8 @@ class Writer:
         self._action = cache(names.action)
         self.states = list(map(names.state, window.states))
         self.actions = list(map(self._action, window.actions)) if holds == "Q" else []
-        ops = tuple([by_name(op, window) if op[0] in ("value", "pi") else op for op in formula.ops])
-        self._values = dict(zip(ops, formula.values, strict=True))
-        self._algebra = _algebra(ops)
+        self._values = dict(zip(formula.ops, formula.values, strict=True))
+        self._algebra = _algebra(tuple(formula.ops))
         self._factors: dict[tuple[int, int], Expression] = {}
 
     def terms(self, root: int | None) -> list[Expression] | None:
@@ -108,8 +107,13 @@ class Writer:
         if root is None or (found := self._algebra.tidied(root)) is None:
             return None
         try:
-            terms = list(map(self._product, found))
-        except (ArithmeticError, ValueError, TypeError):  # on these numbers, it is no such sum
+            terms = list(map(self._product, self._algebra.merged(found, self._aliases())))
+        except (
+            TooLong,
+            ArithmeticError,
+            ValueError,
+            TypeError,
+        ):  # on these numbers, it is no such sum
             return None
         values = [term.value for term in terms] or [0.0]
         return terms if agrees([1.0] * len(values), values, self._formula.values[root]) else None
@@ -149,10 +153,18 @@ class Writer:
             if term.kind == "value":
                 key = keys[term.label]
                 s, a = map(Given, key) if self._holds == "Q" else (Given(key), None)
-                op = by_name(("value", s, a), self._window)
+                op = ("value", s, a)
             discount = [power(gamma, term.power)] if term.power else []
             found.append(product(term.factor, *discount, self._symbol(op, term.value)))
         return sorted([x for x in found if x.parts[0].value], key=lambda term: term.place)
+
+    def _aliases(self) -> dict[int, int]:
+        """Each factor that names an entry or a π outright, and the one that names it by place."""
+        indices, found = self._algebra.indices, {}
+        for op, i in indices.items():
+            if op[0] in ("value", "pi") and (other := by_place(op, self._window)) is not op:
+                found[i] = indices.get(other, i)
+        return found
 
     def _product(self, term: Product) -> Expression:
         known = self._factors
@@ -182,15 +194,15 @@ class Writer:
             return Expression(kind, value, self._parameter(op[1]))
         if kind in ("gamma", "tau"):
             return Expression(kind, value, _LETTERS[kind])
-        _, s, a = op
+        _, s, a = op = by_place(op, window)
         key, place = key_of(op, window), s if type(s) is int else len(window.rewards)
         if a is None:
             name = names.entry(self._holds, key)
         else:
             state = self.states[s] if type(s) is int else names.state(key[0])
-            form = "Q({0}, {1})" if kind == "value" else "π({1}|{0})"
-            name = form.format(state, self._action(key[1]))
-        taken = type(s) is int and (a is None or window.actions[s : s + 1] == a)
+            action = self._action(key[1])
+            name = f"Q({state}, {action})" if kind == "value" else f"π({action}|{state})"
+        taken = type(s) is int and (a is None or a == s)
         return Expression(kind, value, name, (), place, taken, kind == "value")
 
     def _parameter(self, name: str) -> str:

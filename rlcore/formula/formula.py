@@ -107,16 +107,18 @@ def key_of(op: Op, window: Window) -> Any:
     return state, a.thing if type(a) is Given else window.actions[a]
 
 
-def by_name(op: Op, window: Window) -> Op:
-    """One spelling of an entry or a π: its state by its place if it has one, and its action Given.
+def by_place(op: Op, window: Window) -> Op:
+    """One spelling of an entry or a π: by places in the window, wherever it has them.
 
-    So Q(S₁, A₁) and Q(S₁, up) are the same op, if A₁ was up.
+    So Q(S₁, up) becomes Q(S₁, A₁), if A₁ was up.
     """
     name, s, a = op
     if type(s) is Given and s.thing in window.states:
         is_last = s.thing == window.states[-1]  # where most estimators read the table
         s = len(window.rewards) if is_last else window.states.index(s.thing)
-    return name, s, Given(window.actions[a]) if type(a) is int else a
+    if type(s) is int and a is not None and s < len(window.actions):
+        a = s if (a.thing if type(a) is Given else window.actions[a]) == window.actions[s] else a
+    return op if s is op[1] and a is op[2] else (name, s, a)
 
 
 def depends_on_data(ops: Sequence[Op]) -> list[bool]:

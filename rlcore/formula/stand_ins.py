@@ -56,7 +56,8 @@ def _named(kind: str, thing: Any) -> tuple[int | Given, Any]:
     """What a formula calls a state or an action, and what it is."""
     if type(thing) is Label and thing.kind == kind:
         return thing.place, thing.value
-    return Given(pinned(thing)), pinned(thing)
+    thing = thing if type(thing) in (str, int) else pinned(thing)
+    return Given(thing), thing
 
 
 class TableStandIn(TableView):
@@ -147,4 +148,5 @@ class _Chances(Mapping[Any, Any]):
         return self.copy().values()
 
     def copy(self) -> dict[Action, Any]:
-        return {action: self.get(action, 0) for action in self}
+        number, chances = self._tape.number, self._chances
+        return {a: number(("pi", self._state, Given(a)), chances[a]) for a in self}
