@@ -6,12 +6,20 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import cycle, zip_longest
 from typing import NamedTuple
 
 import attrs
 
-from rlcore.display.expressions import argument, argument_value, broken, in_brief, numbers, symbols
+from rlcore.display.expressions import (
+    argument,
+    argument_value,
+    broken,
+    in_brief,
+    in_symbols,
+    numbers,
+    symbols,
+)
 from rlcore.display.lines import Line, Page, Piece, joined
 from rlcore.display.text import count, number, subscript
 from rlcore.display.theme import as_bad, as_window, bold, muted
@@ -19,7 +27,7 @@ from rlcore.formula.equation import Expression, product
 from rlcore.formula.explanation import Explanation
 
 LONGEST_NAME = 12  # columns, for a state or an action beside the spine
-LONGEST_WEIGHT = 16  # columns. If the steps' factors come to more, their product is given a name.
+LONGEST_WEIGHT = 15  # columns. If the steps' factors come to more, their product is given a name.
 
 
 class Level(NamedTuple):
@@ -85,13 +93,13 @@ class _Weight(NamedTuple):
         )
 
 
-def _weights(found: list[Level]) -> list[_Weight]:
+def _weights(found: list[Level], letter: str) -> list[_Weight]:
     """For each level, what its terms have from the steps before it. Only long ones are named."""
     carried, weights = [level.carried() for level in found], []
-    is_long = symbols(product(1.0, *carried[-1])).width > LONGEST_WEIGHT
+    is_long = sum([len(x.name) or 10 for x in carried[-1]]) > LONGEST_WEIGHT  # 10 for a bracket
     for k, factors in enumerate(carried):
         value = math.prod([x.value for x in factors])
-        symbol = Expression("parameter", value, f"w{subscript(k)}")
+        symbol = Expression("parameter", value, letter + subscript(k - 1))
         weights.append(_Weight(symbol, factors if is_long else ()))
     return weights
 
@@ -102,7 +110,7 @@ class _Row:
     symbols: Line = Line()
     #: The term whose numbers and value stand beside the symbols.
     term: Expression | None = None
-    #: In place of those, the value of one of a max's items.
+    #: In place of those, the value of a weight, or of one of a max's items.
     item: Piece = ""
     marked: bool = False
     name: str = ""
@@ -134,18 +142,20 @@ def _node(name: str, glyph: str, rows: list[_Row], end: bool) -> list[_Row]:
 
 
 def _blocks(
-    explanation: Explanation, hidden: range, marked: Collection[Expression] = ()
+    explanation: Explanation, hidden: range, marked: Collection[Expression] = (), letter: str = "w"
 ) -> Iterator[list[_Row]]:
     """The rows of each reward, state and action in turn. Two diagrams of a window have as many."""
     found, states, actions = levels(explanation), explanation.states, explanation.actions
-    weights = _weights(found)
+    weights = _weights(found, letter)
 
     def definition(k: int) -> list[_Row]:
         """The row that names level k's weight."""
         if k == len(found) or k in hidden or not weights[k].factors:
             return []
         whole = weights[k - 1].within(product(1.0, *weights[k].factors))
-        return [_Row("│", Line(as_window(f"let {weights[k].symbol.name} = "), symbols(whole)))]
+        whole = whole.parts[1] if [x.kind for x in whole.parts[1:]] == ["sum"] else whole
+        words = Line(as_window(f"let {weights[k].symbol.name} = "), in_symbols(whole))
+        return [_Row("│", words, None, muted(f"= {number(whole.value)}"))]
 
     for k, (rewards, leaves, taken) in enumerate(found):
         if k == hidden.start and hidden:
@@ -160,7 +170,7 @@ def _blocks(
         yield [*_rows("│", rewards, weight, marked)] or [_Row("│")] * (k > 0)
         rows = [*_rows("├─●" if actions else "│", leaves, weight, marked)]
         glyph = "■" if last and explanation.terminated else "○"
-        yield _node(states[k], glyph, rows, last and taken is None)
+        yield _node(states[k].replace("■", "end"), glyph, rows, last and taken is None)
         rows = [*_rows("│", taken or [], weight, marked), *definition(k + 1)]
         yield rows if taken is None else _node(actions[k], "●", rows, last)
 
@@ -177,7 +187,7 @@ def _hidden(explanation: Explanation, most: int, keep: int = 0) -> range:
 
 def _margin(explanation: Explanation, page: Page) -> int:
     """The columns that the names beside the spine take."""
-    names = {*explanation.states, *explanation.actions}
+    names = {*explanation.states, *explanation.actions, "end" * ("■" in explanation.states)}
     return min(max([page.spell(name).width for name in names]), LONGEST_NAME)
 
 
@@ -201,7 +211,11 @@ def _set(
     cells = []
     for row, value in zip(rows, shown, strict=True):
         middle = (
-            work(row.term) if work and row.term and row.term.parts else row.item if values else ""
+            work(row.term)
+            if work and row.term and row.term.parts
+            else " " + row.item
+            if values and row.item
+            else ""
         )
         value = f" = {value:>{size}}" if value else " " * (size + 3) * bool(work and row.item)
         cells.append((page.spell(row.symbols), page.spell(middle), page.spell(value)))
@@ -218,7 +232,7 @@ def _set(
                 yield Line(spine, part)
                 spine = _spine("", " " if row is rows[-1] else "│", margin, page)
         if room < width:
-            yield Line(spine, left, " " * (room - left.width), middle, value)
+            yield Line(spine, left, " " * (room - left.width), middle, value if row.term else "")
         else:
             yield Line(spine, left) if left else spine.rstrip()
 
@@ -250,7 +264,10 @@ def diagrams(
     """
     longest = max(explanations, key=lambda one: len(one.equation or ()))
     hidden = _hidden(longest, 24, min([term.place for term in marked], default=0))
-    blocks = [list(_blocks(one, hidden, marked)) for one in explanations]
+    blocks = [
+        [*_blocks(x, hidden, marked, w)]
+        for x, w in zip(explanations, cycle("w" if notes else "wu"))
+    ]
     differs = [any(row.marked for own in x for row in own) for x in zip(*blocks, strict=True)]
     for across in range(len(labels), 0, -1):
         column = Page((page.columns + 4) // across - 4 - 4 * (across == 1), page.encoding)

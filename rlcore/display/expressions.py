@@ -13,7 +13,7 @@ from rlcore.display.text import number, operand
 from rlcore.display.theme import Ink, as_reward, as_value
 from rlcore.formula.equation import Expression
 
-_BREAK = re.compile(r"(?<=[·*])|(?<=[-+−=] )|(?<=\), )")
+_BREAK = re.compile(r"(?<=[·*])|(?<=[-+−=] )(?<!\(1 . )|(?<=^, )")
 as_winner = Ink("bold underline")
 _INKS = {"reward": as_reward, "value": as_value}
 

@@ -11,8 +11,9 @@ import attrs
 
 from rlcore.environment import Environment, State
 from rlcore.formula.formula import Formula
-from rlcore.formula.recording import PlainStage, Quiet, Snapshot, Stage, is_numpy_function
-from rlcore.formula.twins import Twins, Unrepeatable
+from rlcore.formula.quiet import Quiet, Unrepeatable
+from rlcore.formula.recording import PlainStage, Snapshot, Stage, is_numpy_function
+from rlcore.formula.twins import Twins
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.window import Window
@@ -44,10 +45,8 @@ def certify(estimator: ReturnEstimator, window: Window, values: Any) -> Formula:
         return Formula([], [], None, None, f"the estimator raises {type(error).__name__}")
     if _ERROR in path or _ERROR in real_path:
         return attrs.evolve(formula, doubt="the estimator catches an error")
-    if path != real_path or results != (
-        formula.values[formula.target],
-        formula.values[formula.weight],
-    ):
+    recorded = formula.values[formula.target], formula.values[formula.weight]
+    if (path, recorded) != (real_path, results):
         return attrs.evolve(
             formula, doubt="the estimator treats real numbers in a way of their own"
         )
@@ -63,7 +62,7 @@ def doubt_about(policy: Policy, states: Iterable[State]) -> str:
 
     try:
         with Quiet() as quiet:
-            twins = Twins(shared, deeds.append, quiet.begin)
+            twins = Twins(shared, deeds.append, quiet)
             twin = twins.of(policy)
             for state in states:
                 twin.probabilities(state)

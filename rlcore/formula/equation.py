@@ -75,7 +75,7 @@ def product(factor: float, *factors: Expression) -> Expression:
 
 def _whole(kind: str, value: float, parts: Sequence[Expression]) -> Expression:
     """A sum or a function of `parts`."""
-    place, has_data = max([x.place for x in parts]), any([x.has_data for x in parts])
+    place, has_data = max([x.place for x in parts]), any(x.has_data for x in parts)
     return Expression(kind, value, "", tuple(parts), place, False, has_data)
 
 
@@ -115,6 +115,7 @@ class Writer:
             TypeError,
         ):  # on these numbers, it is no such sum
             return None
+        terms.sort(key=lambda term: term.place if term.has_data else len(self.states))
         values = [term.value for term in terms] or [0.0]
         return terms if agrees([1.0] * len(values), values, self._formula.values[root]) else None
 

@@ -12,9 +12,9 @@ from rlcore.formula import probes
 from rlcore.formula.coefficients import ratio_powers
 from rlcore.formula.equation import Expression, Writer, power, product
 from rlcore.formula.formula import COMPARISONS, Formula
+from rlcore.formula.quiet import Unrepeatable
 from rlcore.formula.recording import Snapshot, Stage
 from rlcore.formula.terms import Term, by_first_visit, entries_of, listed, terms_of
-from rlcore.formula.twins import Unrepeatable
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support.names import Names, printable
 from rlcore.value_table import Key

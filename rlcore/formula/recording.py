@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import copy
-import io
-import random
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,12 +13,14 @@ import numpy as np
 from rlcore.environment import Environment
 from rlcore.formula import arrays
 from rlcore.formula.formula import Formula
+from rlcore.formula.quiet import Quiet, Unrepeatable
 from rlcore.formula.stand_ins import Label, PartStandIn, PolicyStandIn, TableStandIn, tests_identity
 from rlcore.formula.tape import SUBSTITUTES, Number, Tape, pinned
-from rlcore.formula.twins import Twins, Unrepeatable, state_of
+from rlcore.formula.twins import Twins, state_of
 from rlcore.learner import NStepLearner
 from rlcore.policy import Policy
 from rlcore.return_estimator import ReturnEstimator
+from rlcore.support.reach import Reach
 from rlcore.tables.view import TableView
 from rlcore.window import Window
 
@@ -49,19 +48,22 @@ _PARTS = Environment, Policy, NStepLearner
 class Snapshot:
     """An estimator as it is now, with all that it remembers in its attributes."""
 
-    __slots__ = ("estimator", "failure", "state", "values")
-
     def __init__(self, estimator: ReturnEstimator, values: Any) -> None:
-        self.estimator, self.values, self.state = estimator, values, state_of(estimator)
+        self.estimator, self.state = estimator, state_of(estimator)
         #: Why no copy could be made, if none could.
-        self.failure: Exception | None = None
+        self.failure = ""
         held = [x for x in self.state.values() if not isinstance(x, float | int | str | None)]
-        if held:  # The other parts of the run are not its memory, and are not copied.
-            shared = [estimator, values, *(x for x in held if isinstance(x, _PARTS))]
+        # The other parts of the run are not its memory, and are not copied.
+        shared = [estimator, values, *(x for x in held if isinstance(x, _PARTS) or x is values)]
+        if len(held) > len(shared) - 2:
             try:
-                self.state = copy.deepcopy(self.state, {id(part): part for part in shared})
+                with Quiet() as quiet:
+                    quiet.admit(Reach(held, shared))
+                    self.state = copy.deepcopy(self.state, {id(part): part for part in shared})
+            except Unrepeatable as deed:
+                self.failure = str(deed)
             except Exception as error:
-                self.failure = error
+                self.failure = f"holds what cannot be copied ({error})"
 
 
 class Stage:
@@ -74,21 +76,23 @@ class Stage:
     has_labels = True
 
     def __init__(self, before: Snapshot, window: Window, table: Any) -> None:
-        self.before, self.real, self.table = before, window, table
-        self.tape, self._quiet = Tape(), Quiet()
-        self.twins = Twins(self._stand_in, self.tape.doubts, self._quiet.begin)
-        self._backstage = Twins(self._for_a_part, lambda deed: None, self._quiet.begin)
-        self.values: TableView = TableStandIn(
-            self.tape, table, before.estimator.learns, self.twins.of
-        )
+        self.before, self.real, self.table, self.tape = before, window, table, Tape()
+        self.quiet = Quiet()
+        self.twins = Twins(self._stand_in, self.tape.doubts, self.quiet)
+        self._backstage = Twins(self._shared, lambda deed: None, self.quiet)
+        holds = before.estimator.learns
+        self.values: TableView = TableStandIn(self.tape, table, holds, self.twins.of)
 
     @contextmanager
     def estimator(self) -> Iterator[Any]:
         """The estimator's twin. Raises Unrepeatable if calling it shows that it is no true one."""
         if self.before.failure:
-            raise Unrepeatable(f"holds what cannot be copied ({self.before.failure})")
+            raise Unrepeatable(self.before.failure)
         real = self.before.estimator
-        with self._quiet, np.errstate(all="ignore"):
+        with self.quiet, np.errstate(all="ignore"):
+            self.twins.admit_keys(self.real.states + self.real.actions)
+            if not type(self.table).__module__.startswith(("rlcore.", "builtins")):
+                self.quiet.admit(Reach([type(self.table)]))
             yield self.twins.instance(type(real), self._attributes(), real)
             self.twins.check_unchanged()
         if self.values.written:
@@ -137,7 +141,7 @@ class Stage:
     def _stand_in(self, thing: Any) -> Any:
         if type(thing) is Number:
             return thing
-        if thing is self.before.values or thing is self.table:
+        if thing is self.table:
             return self.values
         if thing is self.real.target_policy:
             return PolicyStandIn(self.tape, thing, self._attribute)
@@ -162,22 +166,15 @@ class Stage:
             return self.twins.of(found)
         # Policies share the world with the run, but an estimator might go so far as to step it.
         risky = isinstance(part, Environment) and name not in ("states", "transitions", "starts")
+        if risky:
+            self.quiet.admit(Reach([type(part)]))
         method = getattr(copy.deepcopy(part) if risky else self._backstage.of(part), name)
         return lambda *args, **options: method(*pinned(args), **options)
 
-    def _for_a_part(self, thing: Any) -> Any:
-        if thing is self.before.values or thing is self.table:
-            return self.table
-        if isinstance(thing, Environment):
-            return thing
-        if str(type(thing).__module__).startswith(("rlcore.policies", "rlcore.window")):
-            # These keep nothing but caches, which can be large.
-            if getattr(thing, "values", self.table) is self.table:
-                return thing
-            twin = copy.copy(thing)
-            twin.values = self.table if thing.values is self.before.values else thing.values
-            return twin
-        return None
+    def _shared(self, thing: Any) -> Any:
+        """What a policy's twin uses as it is. Our own policies keep nothing but caches."""
+        is_ours = str(type(thing).__module__).startswith(("rlcore.policies", "rlcore.window"))
+        return thing if is_ours or thing is self.table or isinstance(thing, Environment) else None
 
 
 class _StandInWindow(Window):
@@ -237,7 +234,7 @@ class PlainStage(Stage):
         return self.before.state
 
     def _stand_in(self, thing: Any) -> Any:
-        if thing is self.before.values or thing is self.table:
+        if thing is self.table:
             return self.values
         if isinstance(thing, Policy):
             return self._backstage.of(thing)
@@ -256,41 +253,10 @@ def _shipped(thing: Any) -> Any:
         return _OURS.of(thing)
 
 
-_OURS = Twins(lambda x: SUBSTITUTES.get(x) if callable(x) else None, lambda _: None, lambda: None)
+_OURS = Twins(lambda x: SUBSTITUTES.get(x) if callable(x) else None, lambda deed: None, Quiet())
 _BUILDING = threading.Lock()
 
 
 def is_numpy_function(thing: Any) -> bool:
     name = getattr(thing, "__name__", "") if callable(thing) else ""
     return vars(np).get(name) is thing and not isinstance(thing, type)
-
-
-class Quiet(ExitStack):
-    """Once `begin` is called, and until the `with` ends, no library's doings are noticed."""
-
-    _begun = False
-
-    def begin(self) -> None:
-        if not self._begun:
-            self._begun = True
-            self.enter_context(_unnoticed())
-
-
-@contextmanager
-def _unnoticed() -> Iterator[None]:
-    """Hide prints, logs and breakpoints, and put the global random generators back afterwards."""
-    import logging
-
-    console = sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook
-    draws, numpy_draws = random.getstate(), np.random.get_state()
-    logs = logging.root.manager.disable
-    sys.stdin, sys.stdout, sys.stderr = io.StringIO(), io.StringIO(), io.StringIO()
-    sys.breakpointhook = lambda *args, **kwargs: None
-    logging.disable()
-    try:
-        yield
-    finally:
-        sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook = console
-        logging.disable(logs)
-        random.setstate(draws)
-        np.random.set_state(numpy_draws)

@@ -2,7 +2,8 @@
 
 The call is made on a *twin*: the same code, in functions and classes that are built anew. Whatever
 a twin looks up outside itself, a global or a module, it gets a twin of in turn. So it can change
-nothing that is real, and all that it uses passes through `Twins.of`.
+nothing that is real, and all that it uses passes through `Twins.of`. Code that can have no twin,
+such as a library's or an Enum's, runs as it is, and what it changed is put back.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import pickle
 import random
 import sys
 from abc import ABCMeta
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache, cached_property, lru_cache, partial
 from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
@@ -23,9 +24,10 @@ from typing import Any
 
 import numpy as np
 
+from rlcore.formula.quiet import Quiet, Unrepeatable
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support.isolation import Saved
-from rlcore.support.reach import Reach, slots
+from rlcore.support.reach import Reach
 
 _UNCHANGING = frozenset([int, float, bool, str, bytes, range, type(None), np.float64, np.int64])
 #: Libraries whose functions give what their arguments decide, and do nothing else.
@@ -38,10 +40,6 @@ _PURE = frozenset(
 _IMPURE = frozenset(["id", "hash", "input", "breakpoint", "vars", "dir", "locals", "hasattr"])
 _BEYOND = frozenset(["open", "exec", "eval"])
 _NOT_COPIED = frozenset(["_abc_impl", "__annotate_func__"])
-
-
-class Unrepeatable(BaseException):  # not an Exception, which the estimator might swallow
-    """A second call could not be like the first. The message says what the estimator does."""
 
 
 @lru_cache(maxsize=256)
@@ -98,16 +96,17 @@ class _Module:
 
 
 class Twins:
-    """The twins for one call.
+    """The twins for one call, which is made inside `with quiet`.
 
     `stand_in(thing)` may give something else to use for a thing, or None. `doubt(deed)` is told of
-    whatever might go otherwise another time, and `hush()` that code with no twin is about to run.
+    whatever might go otherwise another time.
     """
 
     def __init__(
-        self, stand_in: Callable[[Any], Any], doubt: Callable[[str], None], hush: Callable[[], None]
+        self, stand_in: Callable[[Any], Any], doubt: Callable[[str], None], quiet: Quiet
     ) -> None:
-        self._stand_in, self._doubt, self._hush = stand_in, doubt, hush
+        self._stand_in, self._doubt, self._quiet = stand_in, doubt, quiet
+        self._saved: list[Saved] = []
         self._made: dict[int, tuple[Any, Any]] = {}
         #: The name of a variable, a function that gives what it holds, and what that first gave.
         self._watched: list[tuple[str, Callable[[], list[Any]], list[Any]]] = []
@@ -136,6 +135,7 @@ class Twins:
     def check_unchanged(self) -> None:
         """A variable is copied after the real call, so a call that changes one is not repeated."""
         changed = [name for scope in self._scopes.values() for name in list(scope)[3:]]
+        changed += [name for saved in self._saved for name in saved.changed()]
         for name, contents, before in self._watched:
             now = contents()
             if len(now) != len(before) or not all(map(_same, now, before)):
@@ -150,9 +150,25 @@ class Twins:
         module = __import__(name, getattr(scope, "real", scope), None, names, level)
         return module if type(names) is list else self.of(module)
 
-    def foreign(self, name: str) -> None:
+    def foreign(self, name: str, thing: object = None) -> None:
         self._doubt(f"uses {name}")
-        self._hush()
+        self.admit(thing)
+
+    def admit(self, thing: object) -> Saved:
+        """Let `thing` be used as it is, unless its code might do what cannot be put back."""
+        reach = Reach([thing])
+        for name, found in reach.named.values():
+            if isinstance(found, Iterator):  # such as a file or a counter
+                raise Unrepeatable(f"may change the variable {name}")
+        if _BEYOND & {place.name for place in reach.places}:
+            raise Unrepeatable("may call open(), exec() or eval()")
+        self._saved.append(self._quiet.admit(reach, "that one of its objects holds"))
+        return self._saved[-1]
+
+    def admit_keys(self, keys: Iterable[Any]) -> None:
+        """States, actions and other keys get no twins, but they may have methods."""
+        if others := [key for key in keys if not _is_plain(key)]:
+            self.admit(others)
 
     def runs(self, frame: FrameType) -> bool:
         """Whether the frame is that of one of these twins."""
@@ -178,6 +194,7 @@ class Twins:
             return items
         if kind is dict:
             pairs = self._keep(thing, {})
+            self.admit_keys(thing)
             pairs.update({key: of(value) for key, value in thing.items()})
             self._watch(name, lambda: [*pairs, *pairs.values()])
             return pairs
@@ -251,18 +268,29 @@ class Twins:
         if name in _BEYOND and module in ("builtins", "io", "_io"):
             raise Unrepeatable(f"calls {name}()")
         if (module not in _PURE or name in _IMPURE) and not _is_inert(thing):
-            self.foreign(name if module == "builtins" else f"{module}.{name}")
+            self.foreign(name if module == "builtins" else f"{module}.{name}", thing)
+        elif not _is_library(module):
+            self.admit(thing)
         return thing
 
     def _copy(self, thing: Any, name: str) -> Any:
         if isinstance(thing, Enum):
+            self.admit(thing)
             return thing
         if type(thing) not in (set, frozenset, np.ndarray):
-            self.foreign(f"a {type(thing).__name__}")
+            self._doubt(f"uses a {type(thing).__name__}")
+        is_numbers = type(thing) is np.ndarray and thing.dtype != object
+        saved = None if is_numbers else self.admit(thing)
         twin = copy.deepcopy(thing, {key: twin for key, (_, twin) in self._made.items()})
         with contextlib.suppress(Exception):  # it holds what cannot be compared
             self._watch(name, lambda: [pickle.dumps(twin)])
+        if saved:
+            saved.restore()  # Copying runs code too, which is not the estimator's doing.
         return twin
+
+
+def _is_plain(key: Any) -> bool:
+    return type(key) in _UNCHANGING or (type(key) is tuple and all(map(_is_plain, key)))
 
 
 def _same(a: Any, b: Any) -> bool:

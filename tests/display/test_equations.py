@@ -217,6 +217,22 @@ def test_a_diagrams_rows_add_up_and_keep_to_the_page(name, steps, terminated):
         assert worked_out(text, mine, window, table) == pytest.approx(found.target)
 
 
+@pytest.mark.parametrize("mine", [rlcore.TreeBackup(), rlcore.QSigma(), Retrace()])
+def test_each_row_works_out_to_its_value_with_the_weights_that_the_diagram_names(mine):
+    for seed in range(10):
+        window, table = random_case(random.Random(seed), "Q", 4)
+        weights = {}
+        for row in map(str, backup.diagram(explain(mine, window, table), WIDE, 100)[:-1]):
+            if "=" in row:
+                name, text = re.search(r"[│●] +(?:let (w.) = )?(.*?)(  | =)", row).groups()[:2]
+                value = worked_out(
+                    re.sub("w[₀-₉]", lambda m, w=weights: w[m[0]], text), mine, window, table
+                )
+                assert value == pytest.approx(float(row.split("=")[-1].replace("−", "-")), rel=1e-3)
+                weights[name] = repr(value)
+        assert weights.keys() == {None, "w₁", "w₂", "w₃"}
+
+
 def test_a_wrong_power_of_gamma_is_marked_even_where_gamma_is_one():
     wrong = estimator(lambda _, w, V: w.rewards[0] + w.gamma * (w.rewards[1] + V["C"]))
     window = Window(**STEPS | {"gamma": 1.0})

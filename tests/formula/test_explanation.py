@@ -1,9 +1,12 @@
+import collections
+import enum
 import itertools
 import json
 import logging
 import math
 import random
 import threading
+import typing
 
 import attrs
 import numpy as np
@@ -274,6 +277,93 @@ def test_an_estimator_that_changes_a_variable_does_so_once_and_is_not_explained(
     assert state(mine) == before + 1
     assert (found.target, found.terms, found.equation) == (4, None, None)
     assert found.why_not.startswith("G cannot be explained") and words in found.why_not
+
+
+class Tally(dict):
+    def bump(self):
+        count(None)
+
+    def __setitem__(self, key, value):  # which copying calls
+        count(None)
+        super().__setitem__(key, value)
+
+
+class Mode(enum.Enum):
+    ON = 1
+
+    def bump(self):
+        count(None)
+
+    def tick(self):
+        next(ticks)
+
+    def mark(self):
+        self.marks = getattr(self, "marks", 0) + 1
+
+
+class Cell(typing.NamedTuple):
+    row: int
+
+    def bump(self):
+        log.append(1)
+
+
+class Oops(Exception):
+    def __init__(self):
+        count(None)
+
+
+TALLY, CELL, ticks = Tally(a=1), Cell(0), itertools.count()
+BY_CELL, MAKER = {CELL: 1}, collections.defaultdict(lambda: count(None))
+
+
+def changes():
+    return calls + len(log) + getattr(Mode.ON, "marks", 0) + int(repr(ticks)[6:-1])
+
+
+@pytest.mark.parametrize(
+    "deed",
+    [
+        lambda me: TALLY.bump(),
+        lambda me: Tally().bump(),
+        lambda me: me.tally.bump(),
+        lambda me: Mode.ON.bump(),
+        lambda me: Mode.ON.tick(),
+        lambda me: Mode.ON.mark(),
+        lambda me: CELL.bump(),
+        lambda me: Cell(1).bump(),
+        lambda me: [cell.bump() for cell in BY_CELL],
+        lambda me: MAKER[object()],
+        lambda me: Oops(),
+    ],
+)
+def test_a_variable_is_changed_once_by_the_methods_of_any_kind_of_class(deed):
+    mine = nosy(deed)
+    mine.tally = Tally(a=1)
+    before, found = changes(), explain(mine, WINDOW, TABLES["V"])
+    assert changes() == before + 1
+    assert found.why_not.startswith("G cannot be explained") and "variable" in found.why_not
+
+
+def test_a_variable_is_changed_once_by_a_states_method_or_by_reading_a_table():
+    class Counted(dict):
+        def __getitem__(self, key):
+            return count(None) or 0.0
+
+    window, before = Window(states=[CELL, CELL], rewards=[1], gamma=0.5), changes()
+    explain(estimator(lambda R, g, V, S: S[0].bump() or R[0]), window, {})
+    assert explain(NStepTD(), window, Counted()).equation
+    assert changes() == before + 2
+
+
+def test_methods_that_change_nothing_do_not_stop_an_explanation():
+    class Shares(dict):
+        def half(self):
+            return self["whole"] / 2
+
+    shares = Shares(whole=1)
+    found = explain(estimator(lambda R, g, V, S: shares.half() * R[0]), WINDOW, {})
+    assert powers(found) == [("R1", 0.5, 0), ("R2", 0, 0)]
 
 
 @pytest.mark.parametrize(
