@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 REWARD, VALUE, RATIO = "#b34700", "#0072b2", "#8e44ad"
-SPINE, REACH, TEXT = 5.0, 3.3, 10.0  # in letters: where the spine is, a leaf's reach, the symbols
+SPINE, REACH, TEXT = 5.0, 3.1, 10.8  # in letters: where the spine is, a leaf's reach, the symbols
 
 
 def nested(explanation: Explanation) -> list[list[str]]:
