@@ -63,7 +63,7 @@ JOBS = [
     ("sweep --env cliff --estimator sarsa --alpha 0.1,0.3,0.5,0.7,0.9", 1000, 4),
     ("train --env cliff --estimator sarsa,q-learning -n 1 --alpha 0.5 --episodes 500", 1000, 10),
     ("train --env windy --estimator sarsa -n 1 --alpha 0.5 --steps 8000", 1000, 20),
-    (f"{CONTROL} --estimator q-sigma --set slip=0.1 --set sigma=1 --decay sigma=0.9", 100, 1),
+    (f"{CONTROL} --estimator q-sigma --set slip=0.1 --decay sigma=0.9", 100, 1),
     ("sweep --env cliff --estimator expected-sarsa --policy softmax -n 1,4 --alpha 0.5", 5000, 40),
     ("sweep --env cliff --estimator tree-backup --target-policy greedy -n 8 --alpha 0.5", 2000, 10),
     ("sweep --env cliff --estimator ex12_tree_backup.py -n 1,2,4 --alpha 0.2,0.5", 1000, 8),
