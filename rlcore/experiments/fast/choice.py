@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 #: Processor seconds by the plain loop: for a job to be worth loading numba, and to be worth a line.
 WORTH_NUMBA, WORTH_SAYING = 1.5, 5.0
+STATES = 15_000  # To tabulate so many takes as long again.
 NO_NUMBA = "numba is not installed"
 
 
@@ -53,7 +54,8 @@ def play(
             reason = str(declined)
 
     count = len(runs) * len(job.ns) * len(job.alphas) * job.repeats
-    worth = WORTH_NUMBA / count  # for one run
+    size = len(job.learner.env.states()) * job.repeats
+    worth = WORTH_NUMBA * (1 + size / STATES) / count  # for one run
     try:
         first = sample(job, sorted(job.ns)[len(job.ns) // 2], min(0.1, worth), hopeless=worth / 2)
     except (InputError, RunError):
