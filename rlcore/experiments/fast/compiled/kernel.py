@@ -207,4 +207,4 @@ def _kernel(version: int) -> Any:
 
 
 _SOURCES = sorted(Path(__file__).parent.parent.rglob("*.py"))
-advance = _kernel(zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES)))
+advance = _kernel(zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), FLUSH_LIMIT))
