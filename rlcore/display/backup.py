@@ -3,7 +3,6 @@
 ○ is a state, ● an action and ■ a terminal state. A leaf is an action that is not followed further.
 """
 
-import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import cycle, zip_longest
@@ -82,26 +81,24 @@ class _Weight(NamedTuple):
 
     def within(self, term: Expression) -> Expression:
         """The term, with the symbol in place of the factors if it has them all."""
-        size = len(self.factors)
-        if not size or self.factors[0] not in term.parts:
+        if not self.factors or self.factors[0] not in term.parts:
             return term
         i = term.parts.index(self.factors[0])
-        if term.parts[i : i + size] != self.factors:
-            return term
-        return Expression(
-            "product", term.value, "", (*term.parts[:i], self.symbol, *term.parts[i + size :])
+        j = i + len(self.factors)
+        short = Expression(
+            "product", term.value, "", (*term.parts[:i], self.symbol, *term.parts[j:])
         )
+        return short if term.parts[i:j] == self.factors else term
 
 
 def _weights(found: list[Level], letter: str) -> list[_Weight]:
     """For each level, what its terms have from the steps before it. Only long ones are named."""
-    carried, weights = [level.carried() for level in found], []
-    is_long = sum([len(x.name) or 10 for x in carried[-1]]) > LONGEST_WEIGHT  # 10 for a bracket
-    for k, factors in enumerate(carried):
-        value = math.prod([x.value for x in factors])
-        symbol = Expression("parameter", value, letter + subscript(k - 1))
-        weights.append(_Weight(symbol, factors if is_long else ()))
-    return weights
+    if sum([len(x.name) or 10 for x in found[-1].carried()]) <= LONGEST_WEIGHT:  # 10 for a bracket
+        return [_Weight(product(1.0), ())] * len(found)
+    return [
+        _Weight(Expression("parameter", product(1.0, *x).value, letter + subscript(k - 1)), x)
+        for k, x in enumerate(map(Level.carried, found))
+    ]
 
 
 @attrs.define

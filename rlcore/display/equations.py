@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from rlcore.display import backup, text
@@ -148,11 +149,12 @@ def _listed(head: Line, items: Sequence[Piece], page: Page, indent: int = _HEAD)
 
 def _clips(terms: list[Expression], page: Page, most: int) -> list[Line]:
     """Which way each max or min in a coefficient went, as a diagram may have no room to say."""
-    factors = {id(x): x for term in terms for x in term.parts if x.parts}.values()
+    factors = {id(x): x for term in terms for x in term.parts if x.base.parts}.values()
     clips = [*dict.fromkeys(clip for x in factors for clip in _clips_in(x))][: most // 2]
     return _listed(muted("where"), [Line(symbols(x), " = ", numbers(x)) for x in clips], page)
 
 
+@lru_cache(maxsize=256)
 def _clips_in(x: Expression) -> list[Expression]:
     is_clip = x.kind in ("max", "min") and not x.has_data
     return [product(1.0, x)] if is_clip else [y for part in x.parts for y in _clips_in(part)]

@@ -114,10 +114,14 @@ def _name(kind: str, name: str, k: int) -> Piece:
 
 def _symbol(x: Expression, k: int) -> Piece:
     """xᵏ"""
-    if not x.parts:
-        return _name(x.kind, x.name, k)
+    return _compound(x, k) if x.parts else _name(x.kind, x.name, k)
+
+
+@lru_cache(maxsize=256)
+def _compound(x: Expression, k: int) -> Piece:
     if x.kind == "sum":
-        return Line("(", summed(x.parts), text.power(")", k))
+        inside = Line("(", summed(x.parts), text.power(")", k))
+        return inside if any(part.style for part in inside.segments) else str(inside)
     if x.kind == "pow":
         whole = joined("^", map(_bracketed, x.parts))
         return whole if k == 1 else Line("(", whole, text.power(")", k))

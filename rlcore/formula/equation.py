@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rlcore.formula.algebra import Algebra, Product, TooLong
 from rlcore.formula.formula import INPUTS, OPERATIONS, Formula, Given, Op, by_place, key_of
@@ -48,17 +48,13 @@ class Expression(NamedTuple):
     def is_reward(self) -> bool:
         return "reward" in [part.kind for part in self.parts]
 
-    @classmethod
-    def from_data(cls, data: Sequence[Any]) -> Expression:
-        found = cls(*data)
-        return found._replace(parts=tuple(map(cls.from_data, data[3])))
-
 
 @lru_cache(maxsize=256)
 def number(x: float) -> Expression:
     return Expression("number", x)
 
 
+@lru_cache(maxsize=1024)
 def power(x: Expression, k: int) -> Expression:
     return x if k == 1 else Expression("pow", x.value**k, "", (x,), x.place, False, x.has_data, k)
 

@@ -13,7 +13,7 @@ from rlcore.formula.coefficients import ratio_powers
 from rlcore.formula.equation import Expression, Writer, power, product
 from rlcore.formula.formula import COMPARISONS, Formula
 from rlcore.formula.quiet import Unrepeatable
-from rlcore.formula.recording import Snapshot, Stage
+from rlcore.formula.recording import Snapshot, record
 from rlcore.formula.terms import Term, by_first_visit, entries_of, listed, terms_of
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support.names import Names, printable
@@ -74,20 +74,6 @@ class Explanation:
 
         return None if self.terms is None else list(map(written, self.terms))
 
-    def to_data(self) -> dict[str, Any]:
-        data = attrs.asdict(self, recurse=False)
-        return data | {name: data[name] and [*map(attrs.asdict, data[name])] for name in _SUMS}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Explanation:
-        readers: dict[str, Any] = dict.fromkeys(_SUMS, lambda term: Term(**term))
-        readers |= dict.fromkeys(_EXPRESSIONS, Expression.from_data) | {"used_ratios": tuple}
-        read: Any = {name: [*map(readers[name], data[name])] for name in readers if data.get(name)}
-        return cls(**data | read)
-
-
-_SUMS, _EXPRESSIONS = ("terms", "held"), ("equation", "weight_equation", "conditions")
-
 
 def as_float(result: Any) -> float:
     """An estimator's result, which may be numpy's, as a float. NaN if it is not a number."""
@@ -130,7 +116,7 @@ def explain_call(
     found: dict[str, Any] = {"tau": window.tau, "target": float(target), "weight": float(weight)}
     found |= {"ratios": list(map(float, window.ratios)), "terminated": window.terminated}
     try:
-        formula = Stage(before, window, table).record()
+        formula = record(before, window, table)
         if not _repeats(formula, formula.target, target) or formula.looks_at_data("exactly"):
             formula = attrs.evolve(formula, target=None)
         if not _repeats(formula, formula.weight, weight):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import attrs
@@ -96,6 +96,35 @@ class Formula:
     def looks_at_data(self, *names: str) -> bool:
         """Whether an op with one of these names has a reward or an entry in it."""
         return any(op[0] in names and self.is_data[i] for i, op in enumerate(self.ops))
+
+    def on(self, window: Window, table: Any, estimator: Any) -> Formula | None:
+        """The same ops with another window's numbers, or None if it may not hold there."""
+        values: list[Any] = []
+        value, chances = values.__getitem__, cache(window.target_policy.probabilities)
+        series = {"reward": window.rewards, "ratio": window.ratios, "b": window.behavior_probs}
+        for op, old in zip(self.ops, self.values, strict=True):
+            name = op[0]
+            if name in OPERATIONS:
+                new = OPERATIONS[name](*map(value, op[1:]))
+            elif name == "value":
+                new = table[key_of(op, window)]
+            elif name == "pi":
+                state, action = key_of(op, window)
+                new = chances(state).get(action, 0.0)
+            elif name in series:
+                new = series[name][op[1]]
+            elif name in ("gamma", "parameter"):
+                new = window.gamma if name == "gamma" else getattr(estimator, op[1])
+            elif name in ("choices", "actions"):
+                ask = chances if name == "choices" else window.open_actions
+                if (new := tuple(ask(key_of((*op, None), window)))) != old:
+                    return None
+            elif name == "const":
+                new = old
+            else:
+                return None
+            values.append(new)
+        return Formula(self.ops, values, self.target, self.weight)
 
 
 def key_of(op: Op, window: Window) -> Any:

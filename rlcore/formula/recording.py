@@ -66,6 +66,31 @@ class Snapshot:
                 self.failure = f"holds what cannot be copied ({error})"
 
 
+def record(before: Snapshot, window: Window, table: Any) -> Formula:
+    """What the estimator does with the window and the table. Raises Unrepeatable.
+
+    >>> from rlcore import NStepTD
+    >>> window, table = Window(states="AB", rewards=[1], gamma=0.5), {"B": 8}
+    >>> formula = record(Snapshot(NStepTD(), table), window, table)
+    >>> formula.ops[formula.target][0], formula.values[formula.target]
+    ('add', 5.0)
+    """
+    kind, steps = type(before.estimator), len(window.rewards)
+    homes = {type(part).__module__.split(".")[0] for part in (window.target_policy, table)}
+    is_plain = homes <= {"rlcore", "builtins"} and {*map(type, before.state.values())} <= {float}
+    if not (is_plain and steps <= 32 and _shipped(kind)):
+        return Stage(before, window, table).record()
+    shape = kind, steps, window.terminated, window.env is None
+    formula = _LATEST[shape].on(window, table, before.estimator) if shape in _LATEST else None
+    if not formula and not (formula := Stage(before, window, table).record()).doubt:
+        _LATEST[shape] = formula
+    return formula
+
+
+#: Our own parts depend on nothing unseen, so one recording serves the short windows of its shape.
+_LATEST: dict[tuple[type, int, bool, bool], Formula] = {}
+
+
 class Stage:
     """All that a twin is given in place of the run's own parts, and the tape that they write on.
 
@@ -102,14 +127,6 @@ class Stage:
         return _StandInWindow.on(self)
 
     def record(self) -> Formula:
-        """What the estimator does with the window and the table. Raises Unrepeatable.
-
-        >>> from rlcore import NStepTD
-        >>> window, table = Window(states="AB", rewards=[1], gamma=0.5), {"B": 8}
-        >>> formula = Stage(Snapshot(NStepTD(), table), window, table).record()
-        >>> formula.ops[formula.target][0], formula.values[formula.target]
-        ('add', 5.0)
-        """
         with self.estimator() as twin:
             window = self.window()
             target = self._result(twin.estimate, window, self.values)

@@ -14,9 +14,12 @@ import pytest
 
 import rlcore
 from rlcore import FixedPolicy, NStepTD, ReturnEstimator, Window
-from rlcore.formula.explanation import Explanation, explain
+from rlcore.formula.equation import Expression
+from rlcore.formula.explanation import Explanation, Term, explain
+from rlcore.formula.recording import Snapshot, Stage, record
 from rlcore.loading import ESTIMATORS
 from rlcore.tracing.following import Moment, follow
+from tests.formula.test_certainty import random_case
 
 
 def estimator(formula):
@@ -165,7 +168,28 @@ def test_built_ins_add_up_to_the_targets_worked_by_hand(name, target, ratio_powe
     found = explain(ESTIMATORS[name](), WINDOW, TABLES[ESTIMATORS[name].learns])
     assert sum(term.coefficient * term.value for term in found.terms) == target
     assert found.ratio_powers == ratio_powers
-    assert Explanation.from_data(json.loads(json.dumps(found.to_data()))) == found
+    assert read_back(json.loads(json.dumps(attrs.asdict(found)))) == found
+
+
+def read_back(data):
+    def expression(fields):
+        return Expression(*fields)._replace(parts=tuple(map(expression, fields[3])))
+
+    readers = dict.fromkeys(["terms", "held"], lambda term: Term(**term)) | {"used_ratios": tuple}
+    readers |= dict.fromkeys(["equation", "weight_equation", "conditions"], expression)
+    return Explanation(**data | {k: [*map(readers[k], data[k])] for k in readers if data[k]})
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_a_formula_that_is_used_again_is_the_one_that_a_new_recording_gives(name):
+    mine, rng = ESTIMATORS[name](), random.Random(name)
+    for _ in range(20):
+        window, table = random_case(rng, mine.learns, rng.choice([1, 3]), rng.random() < 0.3)
+        for attribute in vars(mine):
+            setattr(mine, attribute, rng.random())
+        case = Snapshot(mine, table), window, table
+        again, new = record(*case), Stage(*case).record()
+        assert (again.ops, again.values) == (new.ops, new.values)
 
 
 @pytest.mark.parametrize(
