@@ -240,7 +240,9 @@ def _set(
 
 def diagram(explanation: Explanation, page: Page, most: int = 12) -> list[Line]:
     """The diagram with a row for each term: its symbols, its numbers and what it contributed."""
-    blocks = list(_blocks(explanation, _hidden(explanation, most + most // 2)))
+    # A diagram may run a little over, if it can then be shown whole.
+    hidden = _hidden(explanation, most + most // 2) and _hidden(explanation, most)
+    blocks = list(_blocks(explanation, hidden))
     longest = max((row for block in blocks for row in block), key=lambda row: row.symbols.width)
     term = longest.term if longest.term and longest.term.parts else product(0.0)
     needed = longest.symbols.width + numbers(term).width + len(number(term.value))

@@ -103,12 +103,12 @@ class Algebra:
             return None
 
     def ordered(self, terms: Sum) -> Sum:
-        """γ first in each term, and then factors in time order. Terms go by time, rewards first."""
+        """In each term γ, the parameters, and the rest by time. Terms go by time, rewards first."""
 
         def of_factor(x: tuple[int, int]) -> tuple[Any, ...]:
             about = self._about[x[0]]
-            is_late = self.factors[x[0]][0] not in ("gamma", "parameter")
-            return x[1] < 0, about.has_data, self.factors[x[0]][0] != "gamma", is_late, about.place
+            rank = {"gamma": 0, "parameter": 1}.get(self.factors[x[0]][0], 2)
+            return x[1] < 0, about.has_data, rank, about.place
 
         def of_term(term: Product) -> tuple[int, bool]:
             kinds = [self.factors[i][0] for i, _ in term.powers]

@@ -168,38 +168,40 @@ class Writer:
         return product(term.number, *[known.get(x) or self._factor(*x) for x in term.powers])
 
     def _factor(self, i: int, k: int) -> Expression:
-        name, *args = op = self._algebra.factors[i]
+        op = self._algebra.factors[i]
         if k != 1:
             found = power(self._factors.get((i, 1)) or self._factor(i, 1), k)
-        elif name in INPUTS:
+        elif op[0] in INPUTS:
             found = self._symbol(op, self._values[op])
         else:
-            parts = [_sum(list(map(self._product, self._algebra.ordered(x)))) for x in args]
+            parts = [_sum([*map(self._product, self._algebra.ordered(x))]) for x in op[1:]]
             found = parts[0]
-            if name != "bracket":
-                found = _whole(name, float(OPERATIONS[name](*[x.value for x in parts])), parts)
+            if op[0] != "bracket":
+                found = _whole(op[0], float(OPERATIONS[op[0]](*[x.value for x in parts])), parts)
         self._factors[i, k] = found
         return found
 
     def _symbol(self, op: Op, value: float) -> Expression:
-        kind, window, names, value = op[0], self._window, self._names, float(value)
+        kind, window, value = op[0], self._window, float(value)
+        if kind in ("value", "pi"):
+            return self._of_a_visit(by_place(op, window), value)
         if kind == "reward":
             return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1, False, True)
         if kind in ("ratio", "b"):
             return Expression(kind, value, f"{_LETTERS[kind]}{window.tau + op[1]}", (), op[1])
-        if kind == "parameter":
-            return Expression(kind, value, self._parameter(op[1]))
-        if kind in ("gamma", "tau"):
-            return Expression(kind, value, _LETTERS[kind])
-        _, s, a = op = by_place(op, window)
-        key, place = key_of(op, window), s if type(s) is int else len(window.rewards)
+        return Expression(kind, value, _LETTERS.get(kind) or self._parameter(op[1]))
+
+    def _of_a_visit(self, op: Op, value: float) -> Expression:
+        """An entry or a π."""
+        (kind, s, a), key = op, key_of(op, self._window)
+        in_window = type(s) is int
         if a is None:
-            name = names.entry(self._holds, key)
+            name = self._names.entry(self._holds, key)
         else:
-            state = self.states[s] if type(s) is int else names.state(key[0])
+            state = self.states[s] if in_window else self._names.state(key[0])
             action = self._action(key[1])
             name = f"Q({state}, {action})" if kind == "value" else f"π({action}|{state})"
-        taken = type(s) is int and (a is None or a == s)
+        place, taken = s if in_window else len(self.states) - 1, in_window and a in (None, s)
         return Expression(kind, value, name, (), place, taken, kind == "value")
 
     def _parameter(self, name: str) -> str:

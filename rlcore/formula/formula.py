@@ -154,10 +154,8 @@ def depends_on_data(ops: Sequence[Op]) -> list[bool]:
     """For each op, whether a reward or an entry of the table goes into it."""
     found: list[bool] = []
     for name, *args in ops:
-        derived = name in OPERATIONS or name in COMPARISONS
-        found.append(
-            True in map(found.__getitem__, args) if derived else name in ("reward", "value")
-        )
+        is_derived = name in OPERATIONS or name in COMPARISONS
+        found.append(any(found[i] for i in args) if is_derived else name in ("reward", "value"))
     return found
 
 

@@ -168,12 +168,16 @@ def test_built_ins_add_up_to_the_targets_worked_by_hand(name, target, ratio_powe
     found = explain(ESTIMATORS[name](), WINDOW, TABLES[ESTIMATORS[name].learns])
     assert sum(term.coefficient * term.value for term in found.terms) == target
     assert found.ratio_powers == ratio_powers
-    assert read_back(json.loads(json.dumps(attrs.asdict(found)))) == found
+    assert read_back(json.loads(json.dumps(found, default=fields))) == found
+
+
+def fields(record):
+    return attrs.asdict(record, recurse=False)
 
 
 def read_back(data):
-    def expression(fields):
-        return Expression(*fields)._replace(parts=tuple(map(expression, fields[3])))
+    def expression(items):
+        return Expression(*items)._replace(parts=tuple(map(expression, items[3])))
 
     readers = dict.fromkeys(["terms", "held"], lambda term: Term(**term)) | {"used_ratios": tuple}
     readers |= dict.fromkeys(["equation", "weight_equation", "conditions"], expression)
