@@ -81,8 +81,10 @@ def record(before: Snapshot, window: Window, table: Any) -> Formula:
     if not (is_plain and steps <= 32 and _shipped(kind)):
         return Stage(before, window, table).record()
     shape = kind, steps, window.terminated, window.env is None
-    formula = _LATEST[shape].on(window, table, before.estimator) if shape in _LATEST else None
-    if not formula and not (formula := Stage(before, window, table).record()).doubt:
+    if shape in _LATEST and (again := _LATEST[shape].on(window, table, before.estimator)):
+        return again
+    formula = Stage(before, window, table).record()
+    if not formula.doubt:
         _LATEST[shape] = formula
     return formula
 
