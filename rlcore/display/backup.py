@@ -107,7 +107,7 @@ class _Row:
     symbols: Line = Line()
     #: The term whose numbers and value stand beside the symbols.
     term: Expression | None = None
-    #: In place of those, the value of a weight, or of one of a max's items.
+    #: In place of those, the value of one of a max's items.
     item: Piece = ""
     marked: bool = False
     name: str = ""
@@ -139,7 +139,11 @@ def _node(name: str, glyph: str, rows: list[_Row], end: bool) -> list[_Row]:
 
 
 def _blocks(
-    explanation: Explanation, hidden: range, marked: Collection[Expression] = (), letter: str = "w"
+    explanation: Explanation,
+    hidden: range,
+    marked: Collection[Expression] = (),
+    letter: str = "w",
+    values: bool = True,
 ) -> Iterator[list[_Row]]:
     """The rows of each reward, state and action in turn. Two diagrams of a window have as many."""
     found, states, actions = levels(explanation), explanation.states, explanation.actions
@@ -152,7 +156,7 @@ def _blocks(
         whole = weights[k - 1].within(product(1.0, *weights[k].factors))
         whole = whole.parts[1] if [x.kind for x in whole.parts[1:]] == ["sum"] else whole
         words = Line(as_window(f"let {weights[k].symbol.name} = "), in_symbols(whole))
-        return [_Row("│", words, None, muted(f"= {number(whole.value)}"))]
+        return [_Row("│", words + muted(f" = {number(whole.value)}" * values))]
 
     for k, (rewards, leaves, taken) in enumerate(found):
         if k == hidden.start and hidden:
@@ -243,9 +247,9 @@ def diagram(explanation: Explanation, page: Page, most: int = 12) -> list[Line]:
     # A diagram may run a little over, if it can then be shown whole.
     hidden = _hidden(explanation, most + most // 2) and _hidden(explanation, most)
     blocks = list(_blocks(explanation, hidden))
-    longest = max((row for block in blocks for row in block), key=lambda row: row.symbols.width)
-    term = longest.term if longest.term and longest.term.parts else product(0.0)
-    needed = longest.symbols.width + numbers(term).width + len(number(term.value))
+    rows = [(row.symbols.width, row.term) for block in blocks for row in block if row.term]
+    size, term = max([x for x in rows if x[1].parts] or [(0, product(0.0))], key=lambda x: x[0])
+    needed = size + numbers(term).width + max([len(number(x.value)) for _, x in rows], default=0)
     work = numbers if _margin(explanation, page) + needed + 11 <= page.columns else in_brief
     return [line for block in _set(blocks, explanation, page, work) for line in block]
 
@@ -263,10 +267,8 @@ def diagrams(
     """
     longest = max(explanations, key=lambda one: len(one.equation or ()))
     hidden = _hidden(longest, 24, min([term.place for term in marked], default=0))
-    blocks = [
-        [*_blocks(x, hidden, marked, w)]
-        for x, w in zip(explanations, cycle("w" if notes else "wu"))
-    ]
+    pairs = zip(explanations, cycle("w" if notes else "wu"))
+    blocks = [[*_blocks(one, hidden, marked, letter, not notes)] for one, letter in pairs]
     differs = [any(row.marked for own in x for row in own) for x in zip(*blocks, strict=True)]
     for across in range(len(labels), 0, -1):
         column = Page((page.columns + 4) // across - 4 - 4 * (across == 1), page.encoding)
