@@ -150,9 +150,9 @@ class Twins:
         module = __import__(name, getattr(scope, "real", scope), None, names, level)
         return module if type(names) is list else self.of(module)
 
-    def foreign(self, name: str, thing: object = None) -> None:
+    def foreign(self, name: str) -> None:
         self._doubt(f"uses {name}")
-        self.admit(thing)
+        self.admit(None)  # which keeps it quiet
 
     def admit(self, thing: object) -> Saved:
         """Let `thing` be used as it is, unless its code might do what cannot be put back."""
@@ -268,8 +268,8 @@ class Twins:
         if name in _BEYOND and module in ("builtins", "io", "_io"):
             raise Unrepeatable(f"calls {name}()")
         if (module not in _PURE or name in _IMPURE) and not _is_inert(thing):
-            self.foreign(name if module == "builtins" else f"{module}.{name}", thing)
-        elif not _is_library(module):
+            self.foreign(name if module == "builtins" else f"{module}.{name}")
+        if not _is_library(module):
             self.admit(thing)
         return thing
 
