@@ -149,7 +149,7 @@ def _listed(head: Line, items: Sequence[Piece], page: Page, indent: int = _HEAD)
 
 def _clips(terms: list[Expression], page: Page, most: int) -> list[Line]:
     """Which way each max or min in a coefficient went, as a diagram may have no room to say."""
-    factors = {id(x): x for term in terms for x in term.parts if x.base.parts}.values()
+    factors = {id(x): x for term in terms for x in term.parts if x.parts}.values()
     clips = [*dict.fromkeys(clip for x in factors for clip in _clips_in(x))][: most // 2]
     return _listed(muted("where"), [Line(symbols(x), " = ", numbers(x)) for x in clips], page)
 

@@ -61,11 +61,14 @@ def power(x: Expression, k: int) -> Expression:
 
 def product(factor: float, *factors: Expression) -> Expression:
     """It stands in the diagram where its last factor does, a divisor apart."""
-    value, main, has_data = factor, number(factor), False
-    parts = (main, *factors)
+    value, main = factor, number(factor)
+    parts, has_data = (main, *factors), False
     for x in factors:
-        value, has_data = value * x.value, has_data or x.has_data
-        main = x if x.exponent > 0 else main
+        value *= x.value
+        if x.has_data:
+            has_data = True
+        if x.exponent > 0:
+            main = x
     return Expression("product", value, "", parts, main.place, main.taken, has_data)
 
 
