@@ -60,16 +60,18 @@ def optimal_action_values(
     return _by_action(model, _best_values(model, gamma), gamma)
 
 
-def expected_return(env: Environment, policy: Policy, gamma: float = 1.0) -> float:
+def expected_return(env: Environment | Model, policy: Policy, gamma: float = 1.0) -> float:
     """What an episode under `policy` is worth on average: v_π over the start states.
+
+    To score many policies in one world, read its `Model` once and pass that.
 
     >>> from rlcore import RandomWalk, UniformPolicy
     >>> env = RandomWalk(3, left_reward=0)
     >>> expected_return(env, UniformPolicy(env))
     0.5
     """
-    model = Model(env)
-    return _from_the_start(model, _policy_values(model, policy, gamma))
+    model = env if isinstance(env, Model) else Model(env)
+    return _from_the_start(model, _policy_values(model, policy, gamma, only_visited=True))
 
 
 def optimal_return(env: Environment, gamma: float = 1.0) -> float:
@@ -114,23 +116,21 @@ def _look_ahead(move: Move, v: Mapping[int, float], gamma: float) -> float:
     return total if abs(total) > 1e-13 * max(map(abs, terms)) else 0.0
 
 
-def _policy_values(model: Model, policy: Policy, gamma: float) -> dict[int, float]:
-    chain = {s: _mix(model, policy, s) for s in range(len(model.states))}
+def _policy_values(
+    model: Model, policy: Policy, gamma: float, only_visited: bool = False
+) -> dict[int, float]:
+    chain, queue = {}, list(model.start_numbers)
+    for s in queue:  # the states that episodes under the policy can visit
+        if s not in chain:
+            chain[s] = _mix(model, policy, s)
+            queue += chain[s].onward
+    visited = sorted(chain)
+    states = visited if only_visited else range(len(model.states))
+    chain = {s: chain.get(s) or _mix(model, policy, s) for s in states}
     if validation.discount(gamma) == 1:
         options = {s: [move] for s, move in chain.items()}
-        whose = f"Under {type(policy).__name__}"
-        chain = _sure_to_end(model, options, _visited(model, chain), whose)
+        chain = _sure_to_end(model, options, visited, f"Under {type(policy).__name__}")
     return _solve(chain, gamma)
-
-
-def _visited(model: Model, chain: Mapping[int, Move]) -> list[int]:
-    """The states that episodes which follow `chain` can visit."""
-    visited, met = list(model.start_numbers), set(model.start_numbers)
-    for s in visited:
-        new = chain[s].onward.keys() - met
-        visited += new
-        met |= new
-    return sorted(visited)
 
 
 def _mix(model: Model, policy: Policy, s: int) -> Move:

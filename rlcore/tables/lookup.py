@@ -49,8 +49,7 @@ class LookupTable(dict[Key, float], ValueTable):
                 return
         raise ContractError(
             f"A Q table is read as values[state, action], but {key!r} is not a state and one of "
-            "its actions. It has no rows, so write values[s, a] and not values[s][a]. Only an "
-            'estimator of state values, which says learns = "V", reads values[s].'
+            "its actions. It has no rows, so write values[s, a] and not values[s][a]."
         )
 
     def __repr__(self) -> str:

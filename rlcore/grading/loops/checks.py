@@ -20,7 +20,7 @@ from rlcore.estimators.td import NStepTD
 from rlcore.formula.explanation import Term
 from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.loops.log import Episode, Log, Write
-from rlcore.grading.loops.naming import explanations, sums
+from rlcore.grading.loops.naming import explanations, partly
 from rlcore.grading.loops.recorder import Recorder
 from rlcore.grading.loops.scripted import ACTIONS, STATES, Cases, ScriptedWorld, table_of
 from rlcore.grading.loops.terms import Recording
@@ -28,7 +28,6 @@ from rlcore.grading.loops.verdict import Verdict
 from rlcore.grading.loops.watching import after_assignments, changes
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
-from rlcore.grading.mistakes.sums import read_off
 from rlcore.grading.observations import Plain, agree, plain
 from rlcore.grading.process.seeding import seeded
 from rlcore.return_estimator import ReturnEstimator
@@ -86,7 +85,7 @@ class Method:
         if not (
             found := explanations(sorted(logs, key=lambda log: len(log.writes)), budget=30_000)
         ):
-            return read_off(pair for log in logs for pair in sums(log))
+            return partly(logs)
         sure = set.intersection(*({habit.id for habit in habits} for habits in found))
         return [Finding(habit.id) for habit in found[0] if habit.id in sure]
 

@@ -10,7 +10,9 @@ from rlcore.formula.explanation import explain
 from rlcore.grading.loops.habits import HABITS, RIGHT, Habit, loop_with
 from rlcore.grading.loops.log import Log
 from rlcore.grading.loops.replay import Replay
-from rlcore.grading.mistakes.sums import Sums
+from rlcore.grading.mistakes.catalogue import Finding
+from rlcore.grading.mistakes.signs import signs
+from rlcore.grading.mistakes.sums import Sums, read_off
 from rlcore.support.names import Names
 
 Habits: TypeAlias = tuple[Habit, ...]
@@ -46,15 +48,34 @@ def explanations(logs: Sequence[Log], budget: int) -> list[Habits]:
     ]
 
 
+def partly(logs: Sequence[Log]) -> list[Finding]:
+    """The mistakes that show by themselves, where no set of mistakes explains every write."""
+    found = read_off(pair for log in logs for pair in sums(log))
+    for terminated in (False, True):  # the flush may be missing after one kind of end alone
+        found += signs(no_flush)([x for x in logs if x.episodes[0].terminated == terminated])
+    return list(dict.fromkeys(found))
+
+
+def no_flush(log: Log) -> bool | None:
+    unmade = _unmade(log)
+    return unmade >= log.n - 1 if unmade is not None and log.writes and log.n > 2 else None
+
+
+def _unmade(log: Log) -> int | None:
+    """How many updates are missing at the end of a lone episode. None if others are out of step."""
+    replay = Replay(log, RIGHT)
+    due = [replay.results(each)[0].key for each in replay.schedule()]
+    made = [write.key for write in log.writes]
+    return len(due) - len(made) if len(log.episodes) == 1 and made == due[: len(made)] else None
+
+
 def sums(log: Log) -> Iterator[Sums]:
     """Each write's recorded sum beside the one that was due, while the two keep in step."""
     replay, names = Replay(log, RIGHT), Names()
-    if len(log.episodes) > 1 or not log.episodes[0].terminated:
-        return  # the mistakes at a time limit, and between episodes, would pass for others
+    if _unmade(log) is None:
+        return
     for due, write in zip(replay.schedule(), log.writes, strict=False):
         result, holds = replay.results(due)[0], replay.table.holds
-        if result.key != write.key:
-            return
         window = replay.window(due, result.action)
         keys = zip_longest(window.states, window.actions) if holds == "Q" else window.states
         due_terms = explain(log.estimator, window, replay.table).held
@@ -65,6 +86,7 @@ def sums(log: Log) -> Iterator[Sums]:
                 path=[names.entry(holds, key) for key in keys],
                 gamma=log.gamma,
                 terminated=window.terminated,
+                timed_out=due.h == len(due.episode.rewards) and not window.terminated,
                 tau=due.tau,
                 n=replay.n,
             )
