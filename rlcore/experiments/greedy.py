@@ -39,23 +39,25 @@ def is_exact(learner: NStepLearner) -> bool:
         return False
 
 
-def score(learner: NStepLearner) -> Score:
-    """Of the greedy policy, with ties broken at random. Exact, or else by playing episodes."""
+def score(learner: NStepLearner, model: Model | None = None) -> Score:
+    """Of the greedy policy, with ties broken at random. Exact, or else by playing episodes.
+
+    `model` saves reading the world's model again.
+    """
     with contextlib.suppress(InputError):
-        return _by_model(learner)
+        return _by_model(learner, model or Model(learner.env))
     return _by_playing(learner)
 
 
-def _by_model(learner: NStepLearner) -> Score:
-    env, gamma = learner.env, learner.gamma
-    policy = Greedy(env, learner.values)
+def _by_model(learner: NStepLearner, model: Model) -> Score:
+    policy, gamma = Greedy(learner.env, learner.values), learner.gamma
     try:
-        undiscounted = Score(exact.expected_return(env, policy, 1.0), False)
+        undiscounted = Score(exact.expected_return(model, policy, 1.0), False)
     except exact.NeverEnds:
         undiscounted = Score(math.nan, True)
     if gamma == 1:
         return undiscounted
-    return Score(exact.expected_return(env, policy, gamma), undiscounted.never_ends)
+    return Score(exact.expected_return(model, policy, gamma), undiscounted.never_ends)
 
 
 def optimum(learner: NStepLearner) -> float | None:

@@ -16,6 +16,7 @@ from rlcore import exact
 from rlcore.environment import Action, State
 from rlcore.errors import Diverged, InputError, RunError
 from rlcore.events import EpisodeEnd, Step
+from rlcore.exact.model import Model
 from rlcore.experiments import greedy
 from rlcore.experiments.schedules import Schedule, follow, is_decay
 from rlcore.learner import NStepLearner
@@ -184,6 +185,10 @@ class Job:
     @functools.cached_property
     def truth(self) -> Truth | None:
         return Truth.of(self.learner) if self.errors else None
+
+    @functools.cached_property
+    def model(self) -> Model:
+        return Model(self.learner.env)
 
     @functools.cached_property
     def keys(self) -> list[Key]:

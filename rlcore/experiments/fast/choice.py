@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from rlcore.errors import InputError, RunError
+from rlcore.experiments import greedy
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.lockstep import batches as lockstep
 from rlcore.experiments.fast.moves import drawing
@@ -67,6 +68,8 @@ def play(
             with _declining_errors():
                 check_parts(job)
                 drawing(job.learner.env)
+                if job.greedy and not greedy.is_exact(job.learner):
+                    raise NoShortcut("the greedy policy has to be scored by playing it")
                 if not importlib.util.find_spec("numba"):
                     raise NoShortcut(NO_NUMBA)
                 from rlcore.experiments.fast.compiled import batches

@@ -51,7 +51,7 @@ def play(
     rows = len({cell_of(job.learner.values, key) for key in job.truth.keys})
     numbers = len(job.ns) * len(job.alphas) * (rows + job.episodes)
     # Each worker records every length of window, which for long ones is most of the work.
-    size = 25 if job.episodes >= 100 else 50 if max(job.ns) <= 64 else 100
+    size = 25 if job.episodes >= 100 else 50 if max(job.ns) <= 64 and len(runs) < 400 else 100
     size = max(1, min(size, MOST_NUMBERS // numbers))
     batches = [runs[start : start + size] for start in range(0, len(runs), size)]
     first = sample(job, min(job.ns), enough=0)
