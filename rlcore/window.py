@@ -113,30 +113,3 @@ def importance_ratios(
     """ρ_k = π(A_k|S_k) / b(A_k|S_k) for each action, with π as it is now."""
     visits = zip(states, actions, probs, strict=False)  # a terminal state has no action
     return tuple([pi.probability(state, action) / b for state, action, b in visits])
-
-
-def snapshot(
-    tau: int,
-    states: Sequence[State],
-    actions: Sequence[Action],
-    rewards: Sequence[float],
-    behavior_probs: Sequence[float],
-    gamma: float,
-    terminated: bool,
-    pi: Policy,
-    ratios: tuple[Any, ...] | None,
-) -> Window:
-    return Window.unchecked(
-        {
-            "tau": tau,
-            "states": tuple(states),
-            "actions": tuple(actions),
-            "rewards": tuple(rewards),
-            "gamma": gamma,
-            "terminated": terminated,
-            "target_policy": pi,
-            "behavior_probs": tuple(behavior_probs),
-            "ratios": ratios or (1.0,) * len(actions),
-            "env": None,
-        }
-    )
