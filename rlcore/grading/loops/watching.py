@@ -13,6 +13,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from types import CodeType, FrameType
 from typing import Any, TypeAlias
 
@@ -24,6 +25,8 @@ from rlcore.support.validation import is_number
 
 #: The indices that lead to an entry, with tuples spread out: Q[(3, 0)][1] is at (3, 0, 1).
 Path: TypeAlias = tuple[Any, ...]
+#: In the copy of a row, the key for that row as a whole.
+_SEEN = object()
 _STORES = ("STORE_SUBSCR", "STORE_SLICE")
 #: Their lines assign to items of their own.
 _LIBRARIES = tuple(os.path.dirname(module.__file__ or "") + os.sep for module in (np, errors))
@@ -61,12 +64,23 @@ def changes(table: Any, copy: Any, path: Path = ()) -> Iterator[tuple[Path, Any,
             return
     for index, item in table.items() if isinstance(table, dict) else enumerate(table):
         old = copy.get(index)
-        if type(old) is dict or not is_number(item):
+        if old is item or (type(old) is dict and _is_as_last_seen(item, old.get(_SEEN))):
+            continue
+        if not is_number(item):
             for inner, was, now in changes(item, copy.setdefault(index, {}), (index,)):
                 yield (*path, *path_of(inner)), was, now
-        elif old is not item and old != item:
+            copy[index][_SEEN] = item.tobytes() if isinstance(item, np.ndarray) else deepcopy(item)
+        elif old != item:
             copy[index] = item
             yield (*path, *path_of(index)), old, item
+
+
+def _is_as_last_seen(row: Any, seen: Any) -> bool:
+    """One comparison for a whole row, since nearly all rows are as they were."""
+    try:
+        return bool((row.tobytes() if type(row) is np.ndarray else row) == seen)
+    except ValueError:
+        return False
 
 
 def shares_rows(table: Any) -> bool:
