@@ -30,6 +30,7 @@ from rlcore.testing.practice import practice_runs
 from rlcore.tracing import narration
 from rlcore.tracing.following import Call, Moment, follow
 from rlcore.tracing.reading import Reader
+from rlcore.tracing.selection import ending_check
 from rlcore.value_table import ValueTable
 
 #: An estimator, or a function that makes one for an environment and a table.
@@ -163,10 +164,12 @@ class _Referee:
 
     def moments(self, episodes: int, actions: str | Sequence[Action] | None) -> Iterator[Moment]:
         with scripted(self.learner, actions) as checked:
-            self._own = self.learner.estimator
+            self._own, check_ending = self.learner.estimator, ending_check(self.learner)
             for event in checked(follow(self.learner, episodes, self._judge, self._reader)):
-                if isinstance(event, Moment) and event.update:
-                    yield event
+                if isinstance(event, Moment):
+                    if event.update:
+                        yield event
+                    check_ending(event, event.step.t + 1)
 
     def _judge(self, own: Call) -> None:
         """Note both explanations, if the two updates would differ by more than rounding."""

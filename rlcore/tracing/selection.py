@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import groupby, islice
 from typing import Any, TypeAlias
@@ -121,19 +121,30 @@ class Selection:
 def unless_endless(events: Events, learner: NStepLearner) -> Events:
     """The events, but that an episode which never ends is refused before it floods the screen."""
     held: list[Step | Moment | EpisodeEnd] = []
-    moments, limit = 0, cache(partial(_limit, learner.env))
+    moments, check = 0, ending_check(learner)
     for event in events:
         held.append(event)
         moments = 0 if isinstance(event, EpisodeEnd) else moments + isinstance(event, Moment)
         if moments <= PATIENCE or learner.max_steps:
             yield from held
             held.clear()
-        elif isinstance(event, Moment) and not event.ended and moments > limit():
+        elif isinstance(event, Moment):
+            check(event, moments)
+
+
+def ending_check(learner: NStepLearner) -> Callable[[Moment, int], None]:
+    """What refuses an episode that is taken to be endless, given its latest moment and its age."""
+    limit = cache(partial(_limit, learner.env))
+
+    def check(moment: Moment, age: int) -> None:
+        if age > PATIENCE and not (learner.max_steps or moment.ended) and age > limit():
             why = "the policy may never reach a" if limit() else "the world has no"
             raise RunError(
-                f"Episode {event.step.episode} has not ended after {event.step.t:,} steps: {why} "
+                f"Episode {moment.step.episode} has not ended after {moment.step.t:,} steps: {why} "
                 "terminal state. Set max_steps (--max-steps) to say how many steps to trace."
             )
+
+    return check
 
 
 def _limit(env: Environment) -> int:

@@ -43,3 +43,16 @@ def test_compare_says_what_it_found(arguments, status, expected, tmp_path, monke
     (tmp_path / "q.py").write_text(Q_LEARNING, encoding="utf-8")
     result = CliRunner().invoke(cli, ["compare", *arguments.split()])
     assert (result.exit_code, expected in result.output) == (status, True), result.output
+
+
+def test_a_world_with_no_terminal_state_is_refused_as_soon_as_in_a_trace(tmp_path):
+    (ring := tmp_path / "ring.py").write_text(
+        "from rlcore import TableEnvironment\n"
+        "env = TableEnvironment([(0, 'on', 1, 1), (1, 'on', 0, 0)], terminal=[])\n"
+    )
+    command = ["compare", "td", "td", "--env", str(ring)]
+    result = CliRunner().invoke(cli, command)
+    assert result.exit_code == 1
+    assert "after 1,000 steps: the world has no terminal state" in result.output
+    limited = CliRunner().invoke(cli, [*command, "--max-steps", "1100", "--episodes", "1"])
+    assert "agree on all 1,100 updates" in limited.output
