@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import click
@@ -25,9 +24,13 @@ from rlcore.experiments.slides import check_path
 from rlcore.experiments.sweeps import Sweep
 from rlcore.experiments.variants import combinations
 from rlcore.loading import Recipe, understood
+from rlcore.support import validation
 
 LISTS = ("estimator", "values", "n", "alpha", "epsilon", "set")
 MOST_SETTINGS = 1000
+
+#: The value that a parameter starts from, alone in a tuple unless it is left as it is; its decay.
+Choice: TypeAlias = tuple[tuple[Any, ...], float]
 
 
 def _check_plot(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -58,7 +61,8 @@ def experiment_options(runs: int) -> Callable[[Command], Command]:
             "--decay",
             metavar="NAME=FACTOR,...",
             multiple=True,
-            help="Multiply alpha, epsilon or a part's parameter by FACTOR after each episode.",
+            help="Multiply alpha, epsilon or a part's parameter by FACTOR after each episode. "
+            "NAME=START:FACTOR is one more setting, beside the values that stay fixed.",
         ),
         click.option("--format", type=click.Choice(["text", "json", "csv"]), default="text"),
     ]
@@ -88,25 +92,54 @@ class Variant:
 
 
 def variants(options: RunOptions, decay: Sequence[str]) -> list[Variant]:
-    factors = settings.named("--decay", decay, lists=True)
+    rules = {name: _rules(name, x) for name, x in settings.named("--decay", decay, True).items()}
     found = []
-    for recipe in options.recipes(names=factors.keys() - {"alpha"}):
+    for recipe in options.recipes(names=rules.keys() - {"alpha"}):
         taken = recipe.settable()
-        lists = {
-            name: [understood(value, taken[name]) for value in values]
-            for name, values in options.listed.items()
-            if name in taken
-        }
-        decays = {name: values for name, values in factors.items() if name in ("alpha", *taken)}
-        if math.prod(map(len, [*lists.values(), *decays.values()])) > MOST_SETTINGS:
+        names = [name for name in options.listed if name in taken]
+        names += [name for name in rules if name in ("alpha", *taken)]
+        lists = {name: _choices(options, name, rules.get(name, [])) for name in names}
+        if math.prod(map(len, lists.values())) > MOST_SETTINGS:
             raise InputError(
                 f"These lists make more than {MOST_SETTINGS:,} settings. Shorten them."
             )
         table = {"values": recipe.values} if "values" in options.listed else {}
-        for own, rule in itertools.product(combinations(**lists), combinations(**decays)):
-            listed = {f"{name} decay": x for name, x in rule.items() if len(factors[name]) > 1}
-            found.append(Variant(recipe, own, rule, {**table, **own, **listed}))
+        for chosen in combinations(**lists):
+            own = {k: understood(x[0], taken[k]) for k, (x, _) in chosen.items() if x}
+            factors = {k: factor for k, (_, factor) in chosen.items() if k in rules}
+            varied = (k for k in factors if len({factor for _, factor in lists[k]}) > 1)
+            listed = {**table, **own, **{f"{k} decay": factors[k] for k in varied}}
+            found.append(Variant(recipe, own, factors, listed))
     return found
+
+
+def _rules(name: str, items: Sequence[Any]) -> list[Choice]:
+    """What --decay gave for `name`: each item is FACTOR or START:FACTOR."""
+    rules = []
+    for item in items:
+        *start, factor = map(settings.literal, str(item).split(":", 1))
+        if start and name == "alpha":
+            raise InputError("alpha starts from --alpha, so its --decay takes only a factor.")
+        rules.append((tuple(start), validation.fraction(f"{name}'s decay", factor)))
+    return rules
+
+
+def _choices(options: RunOptions, name: str, rules: Sequence[Choice]) -> list[Choice]:
+    """Each value given for `name` under each plain factor, and then the rules with a start."""
+    factors = [factor for start, factor in rules if not start]
+    started = [(start, factor) for start, factor in rules if start]
+    values: list[tuple[Any, ...]] = [(value,) for value in options.listed.get(name, [])]
+    if started and not values:  # one value that was given stands beside them too
+        given = {"epsilon": options.recipe.epsilon} if "epsilon" in options.given else {}
+        values = [(x,) for k, x in {**given, **options.recipe.settings}.items() if k == name]
+        if not (values or factors):
+            return started
+    return [
+        (value, factor)
+        for value in values or [()]
+        for factor in factors or [1.0]
+        if value != (0,) or factor == max(factors, default=1)  # 0 stays 0 under any factor
+    ] + started
 
 
 def lengths(options: RunOptions, steps: str | None) -> dict[str, Any]:

@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 
 from rlcore.cli.main import cli
 from rlcore.experiments import train
+from rlcore.loading import Recipe
 
 
 def run(command, status=0, charset="utf-8"):
@@ -78,3 +81,24 @@ def test_the_dial_takes_a_cell_and_an_action(state):
 def test_bad_input_gets_one_message(command, message):
     output = run(command, status=2)
     assert message in output and "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--set sigma=0,0.5,1 --decay sigma=1:0.9", [(0, 1), (0.5, 1), (1, 1), (1, 0.9)]),
+        ("--set sigma=0.5 --decay sigma=1:0.9", [(0.5, 1), (1, 0.9)]),
+        ("--set sigma=0,1 --decay sigma=1,0.9", [(0, 1), (1, 1), (1, 0.9)]),
+        ("--decay sigma=1:0.9,1:0.5", [(1, 0.9), (1, 0.5)]),
+    ],
+)
+def test_a_decay_with_a_start_is_one_more_setting(options, expected):
+    command = "train --estimator q-sigma --policy uniform --runs 1 --episodes 3 --format json"
+    lines = list(map(json.loads, run(f"{command} {options}").splitlines()))
+    assert [tuple(line["settings"].values()) for line in lines] == expected
+    recipe = Recipe(estimator="q-sigma", policy="uniform")
+    for line, (sigma, factor) in zip(lines, expected, strict=True):
+        alone = train(
+            recipe, runs=1, episodes=3, settings={"sigma": sigma}, decay={"sigma": factor}
+        )
+        assert line["errors"] == pytest.approx(alone.errors[0])
