@@ -63,7 +63,7 @@ class SweepPicture:
         losses = [np.nan_to_num(self._sign * row.mean, nan=np.inf) for row in self.rows]
         least = min(loss.min() for loss in losses)
         table: list[Sequence[Piece]] = [
-            ["setting", "n", "best alpha", MEASURES[self.metric], "standard error", ""]
+            ["setting", "   n", "best alpha", f"{MEASURES[self.metric]:>13}", "standard error", ""]
         ]
         for row, loss in zip(self.rows, losses, strict=True):
             j, won = loss.argmin(), loss.min() == least < np.inf and len(self.rows) > 1

@@ -24,7 +24,10 @@ def number(x: float, digits: int = 4) -> str:
     """
     if 10**digits - 1 < abs(x) < 1e6:
         digits = len(f"{abs(x):.0f}")
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{x + 0.0:.{digits}g}").replace("-", "−")
+    shown = f"{x + 0.0:.{digits}g}"
+    if "e" in shown:
+        shown = re.sub(r"e\+?(-?)0*", r"e\1", shown)
+    return shown.replace("-", "−")
 
 
 def operand(x: float, digits: int = 4) -> str:
