@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -16,6 +17,7 @@ from rlcore.environments.random_walk import RandomWalk
 from rlcore.errors import InputError
 from rlcore.estimators.returns import discounted_return
 from rlcore.experiments.greedy import takes_the_max
+from rlcore.experiments.keeping import keeper
 from rlcore.experiments.playing import Crew
 from rlcore.experiments.runs import Floats, Setup, alone, mean_and_stderr, template
 from rlcore.learner import NStepLearner
@@ -25,7 +27,7 @@ from rlcore.policy import distribution
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
 from rlcore.support.bridge import Pictured
-from rlcore.support.isolation import kept_inside, watch
+from rlcore.support.isolation import watch
 from rlcore.support.pool import Progress
 from rlcore.tables.frozen import FrozenTable
 from rlcore.value_table import Key, ValueTable
@@ -145,7 +147,8 @@ class _Study:
 
     def at(self, ns: Sequence[float], part: int, parts: int) -> Dial:
         """The dial at `ns`, as one of so many `parts` of the work."""
-        with alone(self.model, None, 0, self.seed) as twin, kept_inside(twin):
+        with alone(self.model, None, 0, self.seed) as twin:
+            as_it_ends = keeper(twin)
             memory = watch(twin.estimator, others=[twin.env, twin.values, twin.policy, twin.pi])
             twin.train(self.warmup)
             key = _key(twin, self.state, self.action)
@@ -162,6 +165,7 @@ class _Study:
                 targets += [[target for _, target in visit]] if visit else []
                 if self.progress:
                     self.progress(part * self.episodes + episode + 1, parts * self.episodes)
+            twin = as_it_ends()
         if len(targets) < 2:
             raise InputError(
                 f"{key!r} was visited in {len(targets)} of {self.episodes:,} episodes, too few to "
@@ -245,14 +249,26 @@ def _first_visit(
     """
     holds, found = learner.values.holds, []
     tau = next((step.tau for step in steps if step.key(holds) == key), len(steps))
-    for n in ns:
-        for window in _windows(learner, steps if every else steps[tau:], n):
-            target = _target(learner, episode, window.key(holds), window)
-            if window.tau == tau:
-                found.append((window, target))
-            if not every:
-                break
+    if every:
+        windows = (window for n in ns for window in _windows(learner, steps, n))
+    else:
+        whole = islice(_windows(learner, steps[tau:], math.inf), 1)
+        windows = (_shortened(window, n) for window in whole for n in ns)
+    for window in windows:
+        target = _target(learner, episode, window.key(holds), window)
+        if window.tau == tau:
+            found.append((window, target))
     return found
+
+
+def _shortened(window: Window, n: float) -> Window:
+    """The window of the same visit, with at most n rewards."""
+    if n >= len(window.rewards):
+        return window
+    fields = {name: getattr(window, name) for name in attrs.fields_dict(Window)}
+    for name in ("states", "actions", "behavior_probs", "ratios"):
+        fields[name] = fields[name][: int(n) + 1]
+    return Window.unchecked({**fields, "rewards": window.rewards[: int(n)], "terminated": False})
 
 
 def _windows(learner: NStepLearner, steps: Sequence[Window], n: float) -> Iterator[Window]:

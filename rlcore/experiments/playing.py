@@ -70,8 +70,6 @@ class Crew:
 
     def accelerated(self, job: Job, runs: int, keep: Callable[[Played], Kept]) -> list[Kept]:
         """What `keep` makes of each batch of runs; or nothing, if they are left to the loop."""
-        if job.greedy and not greedy.is_exact(job.learner):
-            return []
         try:
             batches = fast.play(
                 job, range(runs), executor=self.executor, progress=self.progress, note=self.note
@@ -100,7 +98,7 @@ def _scorer(job: Job) -> Callable[[Floats], greedy.Score]:
             return greedy.Score(math.nan, False)
         for key, value in zip(job.keys, table.tolist(), strict=True):
             learner.values[key] = value
-        return greedy.score(learner)
+        return greedy.score(learner, job.model)
 
     return score
 

@@ -13,6 +13,7 @@ import numpy as np
 from rlcore.environment import Action, State
 from rlcore.errors import InputError
 from rlcore.experiments.curves import Curves
+from rlcore.experiments.keeping import keeper
 from rlcore.experiments.playing import MOST_EPISODES, Crew, Note, run_length, why_no_truth
 from rlcore.experiments.runs import Floats, Job, Played, Setup
 from rlcore.experiments.schedules import Decay, follow, schedules
@@ -20,7 +21,6 @@ from rlcore.experiments.variants import Traits, traits, with_settings
 from rlcore.learner import NStepLearner
 from rlcore.loading import part_name
 from rlcore.support import validation
-from rlcore.support.isolation import kept_inside
 from rlcore.support.pool import Progress, spread
 
 if TYPE_CHECKING:
@@ -186,8 +186,10 @@ def _plain(job: Job, runs: int, crew: Crew, path: list[State]) -> tuple[NStepLea
         if (done := int(share * job.episodes)) >= last + job.episodes / 100:
             report(last := done, runs * job.episodes)
 
-    with job.alone(0, *job.ns, *job.alphas) as first, kept_inside(first):
-        played = keep(job.play(first, path, within))
+    with job.alone(0, *job.ns, *job.alphas) as learner:
+        as_it_ends = keeper(learner)
+        played = keep(job.play(learner, path, within))
+        first = as_it_ends()
     report(job.episodes, runs * job.episodes)
     others = spread(
         partial(_worker, job),

@@ -35,10 +35,3 @@ def copy_learner(
     """A new learner with copies of the parts as they are now, but for `changes`."""
     kept = {role: part for role, part in parts_of(learner).items() if role not in changes}
     return attrs.evolve(learner, **copy_parts(kept, memo), **changes)
-
-
-def refers_to(part: object, other: object) -> bool:
-    """Whether a copy of `part` would take a copy of `other` with it."""
-    copied: dict[int, Any] = {}
-    copy_parts(part, copied)
-    return id(other) in copied

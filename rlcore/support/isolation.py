@@ -19,7 +19,7 @@ from rlcore.support import user_code
 from rlcore.support.copies import parts_of
 from rlcore.support.loop_errors import v_or_q
 from rlcore.support.reach import CONTAINERS, Place, Reach, is_cached, slots
-from rlcore.value_table import ValueTable
+from rlcore.value_table import Key, ValueTable
 
 _one_at_a_time = threading.RLock()  # threads share all that is outside the parts
 
@@ -62,7 +62,8 @@ def check_trained(
         if values in reach:  # its other tables are for its own use
             continue
         for table in (thing for thing in reach if isinstance(thing, ValueTable)):
-            held = set(_entries(table, learner))  # of a dict, all that it has been given
+            given = table if isinstance(table, dict) else entries(table, learner)
+            held = set(given.values())
             blank = role != "estimator" and len(held) <= 1 and (held or isinstance(table, dict))
             rival = not meant and table in older and getattr(table, "holds", "") == values.holds
             if not (blank or rival):
@@ -81,37 +82,16 @@ def check_trained(
             )
 
 
-def _entries(table: ValueTable, learner: NStepLearner) -> list[float]:
-    if isinstance(table, dict):
-        return list(table.values())
+def entries(table: ValueTable, learner: NStepLearner) -> dict[Key, float]:
+    """The table's value at each key that the learner's world lists."""
     env = learner.env
     pairs = ((s, a) for s in env.states() for a in env.actions(s))
-    return [table[key] for key in (env.states() if v_or_q(table) == "V" else pairs)]
+    return {key: table[key] for key in (env.states() if v_or_q(table) == "V" else pairs)}
 
 
 def follows(part: object, table: ValueTable) -> bool:
     """Whether `part` can read `table`, by any route."""
     return table in Reach([part])
-
-
-@contextlib.contextmanager
-def kept_inside(learner: NStepLearner) -> Iterator[None]:
-    """Around a run whose table is wanted afterwards, when all that is outside has been put back."""
-    reach = Reach([learner.values], others=[learner.env, learner.policy, learner.estimator])
-    outside = [pair for key, pair in reach.named.items() if key not in reach.held]
-    saved = Saved(outside, reach.places)
-    yield
-    changed = saved.changed()
-    for name, cache in (pair for pair in outside if is_cached(pair[1])):
-        entries = _entries(learner.values, learner)
-        cache.cache_clear()  # type: ignore[attr-defined]
-        changed += [name] * (_entries(learner.values, learner) != entries)
-    if changed:
-        raise InputError(
-            f"{type(learner.values).__name__} keeps what it learns in {changed[0]}, which all its "
-            "copies share, so no run has a final table of its own. Make it in __init__, as in "
-            "self.entries = {}."
-        )
 
 
 def watch(part: object, others: Iterable[object]) -> Saved:

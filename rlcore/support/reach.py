@@ -173,7 +173,7 @@ def is_cached(thing: object) -> bool:
 
 def _inside(thing: Any) -> list[Any]:
     """The objects that `thing` refers to."""
-    home = type(thing).__module__
+    home = str(type(thing).__module__)  # a Cython function's is no string
     if isinstance(thing, BuiltinMethodType):  # such as Q.get
         found = [thing.__self__]
     elif is_cached(thing):

@@ -62,12 +62,31 @@ def test_entries_kept_outside_a_table_do_not_leak_from_run_to_run(file, kind):
 
 
 @pytest.mark.parametrize("experiment", [train, dial])
-@pytest.mark.parametrize(
-    ("kind", "name"), [("class body", "Table.entries"), ("array", "entries"), ("cache", "store")]
-)
-def test_such_a_table_is_refused_where_it_is_wanted_afterwards(file, experiment, kind, name):
-    with pytest.raises(InputError, match=f"keeps what it learns in {name}"):
-        experiment(Recipe(values=file(SHARED_TABLES[kind]), settings=SMALL), episodes=20)
+@pytest.mark.parametrize("kind", SHARED_TABLES)
+def test_such_a_table_ends_with_the_values_of_a_plain_one(file, experiment, kind):
+    right = experiment(Recipe(settings=SMALL), episodes=20).learner
+    shared = Recipe(values=file(SHARED_TABLES[kind]), settings=SMALL)
+    kept = experiment(shared, episodes=20).learner
+    states = right.env.states()
+    assert [kept.values[s] for s in states] == pytest.approx([right.values[s] for s in states])
+    assert kept.episodes_begun == right.episodes_begun
+
+
+def test_such_a_table_is_refused_where_its_values_cannot_be_listed(file):
+    class Unlisted(rlcore.Environment):
+        def reset(self, rng):
+            return 0
+
+        def actions(self, state):
+            return ["stop"]
+
+        def step(self, action, rng):
+            return rlcore.Outcome(1, 1.0, terminated=True)
+
+    env, table = Unlisted(), Recipe(values=file(SHARED_TABLES["class body"]))().values
+    learner = NStepLearner(env, rlcore.UniformPolicy(env), table, rlcore.NStepTD(), n=1, alpha=0.5)
+    with pytest.raises(InputError, match=r"keeps what it learns in Table\.entries"):
+        train(learner, runs=1, episodes=2)
 
 
 def counting(setup, step):
