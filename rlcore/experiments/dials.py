@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import attrs
 import numpy as np
 
 from rlcore import exact
-from rlcore.environment import Action, Outcome, State
+from rlcore.environment import Action, State
 from rlcore.environments.random_walk import RandomWalk
 from rlcore.errors import InputError
 from rlcore.estimators.returns import discounted_return
@@ -22,7 +21,6 @@ from rlcore.experiments.playing import Crew
 from rlcore.experiments.runs import Floats, Setup, alone, mean_and_stderr, template
 from rlcore.learner import NStepLearner
 from rlcore.loading import Recipe
-from rlcore.pending import Pending
 from rlcore.policy import distribution
 from rlcore.return_estimator import ReturnEstimator
 from rlcore.support import loop_errors, validation
@@ -37,6 +35,8 @@ MOST_EPISODES = 1_000_000
 #: An estimator is shown every window of so many episodes, to find out whether it remembers any.
 WATCHED = 3
 NS = (1, 2, 4, 8, 16, 32, 64, 128)
+#: The fields of a window that have an item for each visit.
+BY_VISIT = ("states", "actions", "behavior_probs", "ratios")
 
 
 @attrs.frozen(eq=False)
@@ -249,42 +249,33 @@ def _first_visit(
     """
     holds, found = learner.values.holds, []
     tau = next((step.tau for step in steps if step.key(holds) == key), len(steps))
-    if every:
-        windows = (window for n in ns for window in _windows(learner, steps, n))
-    else:
-        whole = islice(_windows(learner, steps[tau:], math.inf), 1)
-        windows = (_shortened(window, n) for window in whole for n in ns)
-    for window in windows:
-        target = _target(learner, episode, window.key(holds), window)
-        if window.tau == tau:
-            found.append((window, target))
+    if tau == len(steps) and not every:
+        return []
+    whole = _joined(steps if every else steps[tau:])
+    for n in ns:
+        for start in range(len(steps) if every else 1):
+            window = _part(whole, start, n)
+            target = _target(learner, episode, window.key(holds), window)
+            if window.tau == tau:
+                found.append((window, target))
     return found
 
 
-def _shortened(window: Window, n: float) -> Window:
-    """The window of the same visit, with at most n rewards."""
-    if n >= len(window.rewards):
-        return window
-    fields = {name: getattr(window, name) for name in attrs.fields_dict(Window)}
-    for name in ("states", "actions", "behavior_probs", "ratios"):
-        fields[name] = fields[name][: int(n) + 1]
-    return Window.unchecked({**fields, "rewards": window.rewards[: int(n)], "terminated": False})
+def _joined(steps: Sequence[Window]) -> dict[str, Any]:
+    """The fields of the one window that spans these one-step windows."""
+    whole = {name: getattr(steps[-1], name) for name in attrs.fields_dict(Window)}
+    for name in (*BY_VISIT, "rewards"):
+        whole[name] = (*[getattr(step, name)[0] for step in steps[:-1]], *whole[name])
+    return {**whole, "tau": steps[0].tau}
 
 
-def _windows(learner: NStepLearner, steps: Sequence[Window], n: float) -> Iterator[Window]:
-    """The windows that the loop makes of the rest of an episode, in its own buffer."""
-    for step in steps:
-        if step is steps[0]:
-            pending = Pending(
-                step.states[0], learner.gamma, learner.pi, learner.on_policy, learner.env
-            )
-            pending.tau = step.tau
-            pending.add_action(step.actions[0], step.behavior_probs[0])
-        pending.add_outcome(Outcome(step.states[1], step.rewards[0], terminated=step.terminated))
-        if not step.terminated:
-            pending.add_action(step.actions[1], step.behavior_probs[1])
-        while pending.waiting == n or (step is steps[-1] and pending.waiting):
-            yield pending.pop_window()
+def _part(whole: dict[str, Any], start: int, n: float) -> Window:
+    """The window that the loop would make `start` steps into `whole`, with at most n rewards."""
+    end = int(min(start + n, len(whole["rewards"])))
+    part = {name: whole[name][start : end + 1] for name in BY_VISIT}
+    part["tau"], part["rewards"] = whole["tau"] + start, whole["rewards"][start:end]
+    part["terminated"] = whole["terminated"] and end == len(whole["rewards"])
+    return Window.unchecked(whole | part)
 
 
 def _target(learner: NStepLearner, episode: int, key: Key, window: Window) -> float:
