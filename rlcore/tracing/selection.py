@@ -141,7 +141,7 @@ def ending_check(learner: NStepLearner) -> Callable[[Moment, int], None]:
             why = "the policy may never reach a" if limit() else "the world has no"
             raise RunError(
                 f"Episode {moment.step.episode} has not ended after {moment.step.t:,} steps: {why} "
-                "terminal state. Set max_steps (--max-steps) to say how many steps to trace."
+                "terminal state. Set max_steps (--max-steps) to limit each episode."
             )
 
     return check
