@@ -76,3 +76,12 @@ def test_a_table_that_cannot_hold_the_values_says_so(tmp_path):
     save_table(table, env, tmp_path / "v.json")
     with pytest.raises(InputError, match="cannot hold"):
         loaded(env, tmp_path / "v.json", rlcore.StateAggregation)
+
+
+def test_a_file_of_version_1_opens(tmp_path):
+    (tmp_path / "v.json").write_text(
+        '{"format": "rlcore table", "version": 1, "holds": "V", "entries": [[1, -0.1], [5, 0.5]],'
+        ' "world": {"name": "RandomWalk", "digest": "51fa2adf8"}}'
+    )
+    table = loaded(rlcore.RandomWalk(5), tmp_path / "v.json", StateValues)
+    assert dict(table) == {1: -0.1, 2: 7, 3: 7, 4: 7, 5: 0.5}

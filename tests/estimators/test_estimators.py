@@ -15,7 +15,7 @@ TABLES = {
     "Q": {(0, "a"): 1, (0, "b"): 0, (1, "a"): 4, (1, "b"): 8, (2, "a"): 4, (2, "b"): 16},
 }
 ON_POLICY = ["td", "sarsa", "lambda"]
-OFF_POLICY = [name for name in loading.ESTIMATORS if name not in ON_POLICY]
+OFF_POLICY = [name for name in loading.ESTIMATORS if name not in [*ON_POLICY, "q-learning"]]
 
 
 @pytest.mark.parametrize(
@@ -187,3 +187,8 @@ def test_a_subclass_with_its_own_weight_may_run_off_policy():
 
     mine, built_in = (cliff(e, greedy_target=True, n=3) for e in (Mine(), rlcore.OffPolicySarsa()))
     assert mine.train(3) == built_in.train(3)
+
+
+def test_q_learning_takes_no_target_policy():
+    with pytest.raises(rlcore.InputError, match="no correction.*Use TreeBackup"):
+        loading.Recipe(estimator="q-learning", target_policy="greedy")()
