@@ -151,7 +151,7 @@ def race(title, commands, rounds, cold=False):
 def control():
     baseline = [sys.executable, HERE / "numba_control.py"]
     ours = rlcore_command(f"{CONTROL} --estimator sarsa --runs 100 --format json")
-    means = [json.loads(line)["mean"] for line in subprocess.check_output(ours).splitlines()]
+    means = json.loads(subprocess.check_output(ours, stderr=subprocess.DEVNULL))["mean"]
     due = json.loads(subprocess.check_output([*baseline, "100"]))
     np.testing.assert_allclose(np.ravel(means), np.ravel(due), rtol=1e-12)
     commands = {"numba, written for this job": [*baseline, 1000]}
