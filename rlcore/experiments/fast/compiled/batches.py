@@ -11,7 +11,6 @@ import attrs
 import numpy as np
 from numba.core import event
 
-from rlcore.experiments.fast.compiled.answers import SHORT
 from rlcore.experiments.fast.compiled.engine import Engine, Task
 from rlcore.experiments.fast.declining import NoShortcut
 from rlcore.experiments.fast.sampling import Sample
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 MOST_NUMBERS = 1_000_000  # in each array of a batch, if one run's are no more
-TASKS = 100  # enough to share work evenly and to show progress
+TASKS = 200  # enough to share work evenly and to show progress
 SPEED = 150  # roughly, against the plain loop
 COMPILING = "Compiling the loop with numba. This takes some seconds, and is done only once."
 
@@ -76,15 +75,16 @@ def play(
         raise NoShortcut("the seed is too large for the kernel")
     count = len(runs) * len(settings)
     seconds = first.whole * count
-    engines = _Engines(job, count, 1 + min(seconds / 100, 20), first.seconds / first.steps)
+    engines = _Engines(job, count, 1 + min(seconds / 100, 6), first.seconds / first.steps)
     (engine,) = engines.idle
     with event.install_listener("numba:compile", _Announcer(note)):
         trial = engine(Task(range(1), first.n, first.alpha), first.steps)
     if isinstance(trial, int) or not _same(trial, first.played):
         raise NoShortcut("a trial run of the kernel did not agree with it")
 
-    if max(job.ns) > SHORT and len(runs) >= 10:  # so that forked workers need not each record them
-        engine(Task(runs[: len(runs) // 10][:10], max(job.ns), first.alpha))
+    if max(job.ns) > 5 and len(runs) >= 20:  # Record here what forked workers would each record.
+        alive = (lambda _: progress(0, 0)) if progress else None
+        engine(Task(runs[: len(runs) // 20][:20], max(job.ns), first.alpha), progress=alive)
 
     numbers = len(settings) * (job.episodes + job.tables * len(engine.world.keys))
     size = min(MOST_NUMBERS // numbers, math.ceil(count / TASKS), len(runs)) or 1
