@@ -163,7 +163,7 @@ def _blocks(
             terms = [term for j in hidden for term in found[j].terms()]
             words = muted(f"[{count(len(terms), 'term')}, of {count(len(hidden), 'step')}]")
             subtotal = Expression("sum", sum([term.value for term in terms]))
-            mark = any(term in marked for term in terms)
+            mark = bool(marked) and any(term in marked for term in terms)
             yield [_Row("┊", words, subtotal, "", mark), *definition(hidden.stop)]
         if k in hidden:
             continue

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import pairwise
 
 from rlcore.display import backup, text
 from rlcore.display.expressions import broken, in_symbols, numbers, summed, symbols
@@ -74,7 +74,8 @@ def _ends(terms: Sequence[Expression], most: int) -> set[int]:
 
 def _runs(size: int, kept: Collection[int]) -> list[list[int]]:
     """0 … size − 1 in order: each kept index on its own, and the others in runs."""
-    return [list(run) for _, run in groupby(range(size), lambda i: i if i in kept else None)]
+    edges = sorted({0, size, *kept, *(i + 1 for i in kept)})
+    return [list(range(start, stop)) for start, stop in pairwise(edges)]
 
 
 def _cell(term: Expression, run: list[int], digits: int = 4) -> Line:
@@ -149,8 +150,8 @@ def _listed(head: Line, items: Sequence[Piece], page: Page, indent: int = _HEAD)
 
 def _clips(terms: list[Expression], page: Page, most: int) -> list[Line]:
     """Which way each max or min in a coefficient went, as a diagram may have no room to say."""
-    factors = {id(x): x for term in terms for x in term.parts if x.parts}.values()
-    clips = [*dict.fromkeys(clip for x in factors for clip in _clips_in(x))][: most // 2]
+    factors = {id(x): x for term in terms for x in term.parts if x.parts and x.base.parts}
+    clips = [*dict.fromkeys(clip for x in factors.values() for clip in _clips_in(x))][: most // 2]
     return _listed(muted("where"), [Line(symbols(x), " = ", numbers(x)) for x in clips], page)
 
 

@@ -7,9 +7,10 @@ is multiplied by. A sum such as (1 − λ) stays in its bracket, unless multiply
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
+from weakref import proxy
 
 from rlcore.formula.formula import (
     COMPARISONS,
@@ -24,6 +25,7 @@ from rlcore.formula.formula import (
 MOST = 24
 #: The most symbols in one factor. A recursion that names G twice at each step would double them.
 MOST_SYMBOLS = 150
+_RANKS = {"gamma": 0, "parameter": 1}
 
 #: Factors, each an index into `Algebra.factors`, with their powers.
 Powers = tuple[tuple[int, int], ...]
@@ -54,6 +56,8 @@ class TooLong(Exception):
 def times(a: Product, b: Product) -> Product:
     if not a.number or not b.number:
         return ZERO
+    if len(a.powers) == len(b.powers) == 1 and a.powers[0][0] < b.powers[0][0]:  # γᵏ·R, mostly
+        return Product(a.number * b.number, a.powers + b.powers)
     powers: dict[int, int] = {}
     for factor, power in a.powers + b.powers:
         powers[factor] = powers.get(factor, 0) + power
@@ -87,13 +91,23 @@ class Algebra:
     def __init__(self, ops: Sequence[Op]) -> None:
         self._ops, self._is_data = ops, depends_on_data(ops)
         self.comparisons = [i for i, op in enumerate(ops) if op[0] in COMPARISONS]
+        self.inputs = {op: i for i, op in enumerate(ops) if op[0] in INPUTS}
         #: Each is an input's op, ("bracket", a Sum), or a function's name and a Sum per argument.
         self.factors: list[Op] = []
         self._about: list[_About] = []
         self.indices: dict[Op, int] = {}
-        # The same questions come up in every window that has these ops.
-        for name in ("tidied", "ordered", "_product", "_plus", "_subject", "_joined"):
-            setattr(self, name, cache(getattr(self, name)))
+        # The same questions come up in every window that has these ops. Through a proxy, the
+        # answers are freed with the algebra, and do not wait for the garbage collector.
+        for name in (
+            "tidied",
+            "ordered",
+            "_product",
+            "_plus",
+            "_subject",
+            "_are_unlike",
+            "_joined",
+        ):
+            setattr(self, name, cache(partial(getattr(Algebra, name), proxy(self))))
 
     def tidied(self, root: int) -> Sum | None:
         """Op `root`, in the order in which it is written. None if it is too long to read."""
@@ -107,21 +121,26 @@ class Algebra:
 
         def of_factor(x: tuple[int, int]) -> tuple[Any, ...]:
             about = self._about[x[0]]
-            rank = {"gamma": 0, "parameter": 1}.get(self.factors[x[0]][0], 2)
-            return x[1] < 0, about.has_data, rank, about.place
+            return x[1] < 0, about.has_data, _RANKS.get(self.factors[x[0]][0], 2), about.place
 
         def of_term(term: Product) -> tuple[int, bool]:
-            kinds = [self.factors[i][0] for i, _ in term.powers]
-            return self._sum_up((term,)).place, "reward" not in kinds
+            place, is_reward = 0, False
+            for i, _ in term.powers:
+                place = max(place, self._about[i].place)
+                is_reward = is_reward or self.factors[i][0] == "reward"
+            return place, not is_reward
 
         terms = tuple(Product(x, tuple(sorted(powers, key=of_factor))) for x, powers in terms)
-        return tuple(sorted(terms, key=of_term)) if self._sum_up(terms).has_data else terms
+        has_data = any(self._about[i].has_data for term in terms for i, _ in term.powers)
+        return tuple(sorted(terms, key=of_term)) if has_data else terms
 
     def merged(self, terms: Sum, same: Mapping[int, int]) -> Sum:
         """The terms, in a window where each factor i is the same as `same[i]`.
 
         Q(S₁, up) is Q(S₁, A₁) if A₁ was up, and their terms may then cancel.
         """
+        if not same and self._are_unlike(terms):
+            return terms
         groups: dict[Any, list[Product]] = {}
         for term in terms:
             subject = self._subject(term)
@@ -129,6 +148,9 @@ class Algebra:
                 term = Product(term.number, tuple([(same.get(i, i), k) for i, k in term.powers]))
             groups.setdefault(same.get(subject, subject), []).append(term)
         return tuple([x for like in groups.values() for x in self._joined(*like)])
+
+    def _are_unlike(self, terms: Sum) -> bool:
+        return len(set(map(self._subject, terms))) == len(terms)
 
     def _subject(self, term: Product) -> Any:
         """The factor that is the term's reward or entry. Without just one, the term itself."""
@@ -141,7 +163,7 @@ class Algebra:
 
     def _sum(self, root: int) -> Sum:
         """Op `root`, with a term for each reward, entry, or function of them such as a max."""
-        terms: dict[Powers, list[Product]] = {}
+        terms: dict[Product, list[Product]] = {}
         shares, waiting = {root: ONE}, [-root]
         while waiting:
             i = -heappop(waiting)
@@ -149,20 +171,27 @@ class Algebra:
                 continue
             parts = self._parts(i) if self._is_data[i] else None
             if parts is None:
-                whole = self._whole(i)
-                what = Product(1.0, whole.powers) if self._is_data[i] else ONE
-                rest = Product(whole.number) if self._is_data[i] else whole
-                terms.setdefault(what.powers, []).append(times(shares[i], rest))
+                what, share = self._whole(i), shares[i]
+                if not self._is_data[i]:
+                    what, share = ONE, times(share, what)
+                elif what.number != 1:
+                    what, share = Product(1.0, what.powers), times(share, Product(what.number))
+                terms.setdefault(what, []).append(share)
             for j, factor in parts or ():
+                share = shares[i] if factor is ONE else times(shares[i], factor)
                 if j not in shares:
                     heappush(waiting, -j)
-                shares[j] = self._plus(shares.get(j, ZERO), times(shares[i], factor))
-        found = (times(reduce(self._plus, x), Product(1.0, what)) for what, x in terms.items())
+                shares[j] = self._plus(shares[j], share) if j in shares else share
+        found = (times(reduce(self._plus, x), what) for what, x in terms.items())
         return tuple(part for term in found if term.number for part in self._opened(term))[::-1]
 
     def _parts(self, i: int) -> list[tuple[int, Product]] | None:
         """The ops that op i is a weighted sum of, with their weights. None if it is no such sum."""
         name, *args = self._ops[i]
+        if name in INPUTS:
+            return None
+        if name == "mul" and not self._is_data[args[0]]:  # γ·G, so it has a short cut
+            return [(args[1], self._product(args[0]))]
         if name in ("add", "sum", "fsum", "np.sum"):
             return [(j, ONE) for j in args]
         if name in ("sub", "neg"):
@@ -181,9 +210,9 @@ class Algebra:
         return self._bracket(self._sum(i)) if is_sum else self._whole(i)
 
     def _whole(self, i: int) -> Product:
-        name, *args = op = self._ops[i]
-        if name in INPUTS:
-            return Product(args[0]) if name == "const" else self._factor(op)
+        if (op := self._ops[i])[0] in INPUTS:
+            return Product(op[1]) if op[0] == "const" else self._factor(op)
+        name, *args = op
         items, name = [self._product(j) for j in args], name.removeprefix("np.")
         if name in ("sub", "neg"):
             items[-1] = times(items[-1], Product(-1.0))
@@ -247,7 +276,7 @@ class Algebra:
 
     def _factor(self, factor: Op) -> Product:
         if factor not in self.indices:
-            name, *args = factor
+            name, args = factor[0], factor[1:]
             if name in INPUTS:
                 place = args[0] + (name == "reward") if args and type(args[0]) is int else 0
                 about = _About(name in ("reward", "value"), place, 1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from rlcore.formula.algebra import Algebra, Product, TooLong
@@ -46,7 +46,13 @@ class Expression(NamedTuple):
 
     @property
     def is_reward(self) -> bool:
+        if self.parts and self.parts[-1].kind == "reward":  # where it usually is
+            return True
         return "reward" in [part.kind for part in self.parts]
+
+
+#: An Expression from all its fields, in half the time. A long trace makes two for each reward.
+_made = partial(tuple.__new__, Expression)
 
 
 @lru_cache(maxsize=256)
@@ -69,7 +75,7 @@ def product(factor: float, *factors: Expression) -> Expression:
             has_data = True
         if x.exponent > 0:
             main = x
-    return Expression("product", value, "", parts, main.place, main.taken, has_data)
+    return _made(("product", value, "", parts, main.place, main.taken, has_data, 1))
 
 
 def _whole(kind: str, value: float, parts: Sequence[Expression]) -> Expression:
@@ -86,6 +92,8 @@ def _sum(terms: Sequence[Expression]) -> Expression:
 
 #: Most windows of a run have one of a few formulas, so each is tidied once.
 _algebra = lru_cache(maxsize=256)(Algebra)
+#: Few long ones are kept: a flush has one of every length, and they would add up to n².
+_long_algebra = lru_cache(maxsize=4)(Algebra)
 
 
 class Writer:
@@ -95,10 +103,9 @@ class Writer:
         self._formula, self._window, self._holds = formula, window, holds
         self._names = names = Names(window.env)
         self._action = cache(names.action)
-        self.states = list(map(names.state, window.states))
+        self.states = list(map(cache(names.state), window.states))
         self.actions = list(map(self._action, window.actions)) if holds == "Q" else []
-        self._values = dict(zip(formula.ops, formula.values, strict=True))
-        self._algebra = _algebra(tuple(formula.ops))
+        self._algebra = (_algebra if len(formula.ops) <= 256 else _long_algebra)(tuple(formula.ops))
         self._factors: dict[tuple[int, int], Expression] = {}
 
     def terms(self, root: int | None) -> list[Expression] | None:
@@ -167,15 +174,17 @@ class Writer:
         return found
 
     def _product(self, term: Product) -> Expression:
-        known = self._factors
-        return product(term.number, *[known.get(x) or self._factor(*x) for x in term.powers])
+        known, factors = self._factors, []
+        for x in term.powers:
+            factors.append(known.get(x) or self._factor(*x))
+        return product(term.number, *factors)
 
     def _factor(self, i: int, k: int) -> Expression:
         op = self._algebra.factors[i]
         if k != 1:
             found = power(self._factors.get((i, 1)) or self._factor(i, 1), k)
         elif op[0] in INPUTS:
-            found = self._symbol(op, self._values[op])
+            found = self._symbol(op, self._formula.values[self._algebra.inputs[op]])
         else:
             parts = [_sum([*map(self._product, self._algebra.ordered(x))]) for x in op[1:]]
             found = parts[0]
@@ -189,7 +198,7 @@ class Writer:
         if kind in ("value", "pi"):
             return self._of_a_visit(by_place(op, window), value)
         if kind == "reward":
-            return Expression(kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1, False, True)
+            return _made((kind, value, f"R{window.tau + op[1] + 1}", (), op[1] + 1, False, True, 1))
         if kind in ("ratio", "b"):
             return Expression(kind, value, f"{_LETTERS[kind]}{window.tau + op[1]}", (), op[1])
         return Expression(kind, value, _LETTERS.get(kind) or self._parameter(op[1]))
@@ -209,7 +218,8 @@ class Writer:
 
     def _parameter(self, name: str) -> str:
         """Its Greek letter, unless another parameter would have the same."""
-        letters = [GREEK.get(op[1].strip("_")) for op in self._values if op[0] == "parameter"]
+        inputs = self._algebra.inputs
+        letters = [GREEK.get(op[1].strip("_")) for op in inputs if op[0] == "parameter"]
         letter = GREEK.get(name.strip("_"))
         return letter if letter and letters.count(letter) == 1 else name
 

@@ -95,7 +95,7 @@ class Formula:
 
     def looks_at_data(self, *names: str) -> bool:
         """Whether an op with one of these names has a reward or an entry in it."""
-        return any(op[0] in names and self.is_data[i] for i, op in enumerate(self.ops))
+        return any(self.is_data[i] for i, op in enumerate(self.ops) if op[0] in names)
 
     def on(self, window: Window, table: Any, estimator: Any) -> Formula | None:
         """The same ops with another window's numbers, or None if it may not hold there."""
@@ -104,7 +104,9 @@ class Formula:
         series = {"reward": window.rewards, "ratio": window.ratios, "b": window.behavior_probs}
         for op, old in zip(self.ops, self.values, strict=True):
             name = op[0]
-            if name in OPERATIONS:
+            if name == "add" or name == "mul":  # most of any formula, so it has a short cut
+                new = OPERATIONS[name](values[op[1]], values[op[2]])
+            elif name in OPERATIONS:
                 new = OPERATIONS[name](*map(value, op[1:]))
             elif name == "value":
                 new = table[key_of(op, window)]
@@ -153,9 +155,10 @@ def by_place(op: Op, window: Window) -> Op:
 def depends_on_data(ops: Sequence[Op]) -> list[bool]:
     """For each op, whether a reward or an entry of the table goes into it."""
     found: list[bool] = []
-    for name, *args in ops:
-        is_derived = name in OPERATIONS or name in COMPARISONS
-        found.append(any(found[i] for i in args) if is_derived else name in ("reward", "value"))
+    is_data = found.__getitem__
+    for op in ops:
+        is_derived = op[0] in OPERATIONS or op[0] in COMPARISONS
+        found.append(any(map(is_data, op[1:])) if is_derived else op[0] in ("reward", "value"))
     return found
 
 

@@ -78,19 +78,21 @@ def record(before: Snapshot, window: Window, table: Any) -> Formula:
     kind, steps = type(before.estimator), len(window.rewards)
     homes = {type(part).__module__.split(".")[0] for part in (window.target_policy, table)}
     is_plain = homes <= {"rlcore", "builtins"} and {*map(type, before.state.values())} <= {float}
-    if not (is_plain and steps <= 32 and _shipped(kind)):
+    if not (is_plain and _shipped(kind)):
         return Stage(before, window, table).record()
-    shape = kind, steps, window.terminated, window.env is None
-    if shape in _LATEST and (again := _LATEST[shape].on(window, table, before.estimator)):
+    shape = kind, min(steps, 32), window.terminated, window.env is None
+    length, latest = _LATEST.get(shape, (0, None))
+    if latest and length == steps and (again := latest.on(window, table, before.estimator)):
         return again
     formula = Stage(before, window, table).record()
     if not formula.doubt:
-        _LATEST[shape] = formula
+        _LATEST[shape] = steps, formula
     return formula
 
 
-#: Our own parts depend on nothing unseen, so one recording serves the short windows of its shape.
-_LATEST: dict[tuple[type, int, bool, bool], Formula] = {}
+#: Our own parts depend on nothing unseen, so one recording serves the windows of its shape.
+#: Each is kept with its number of steps. Long ones share a place, or they would add up to n².
+_LATEST: dict[tuple[type, int, bool, bool], tuple[int, Formula]] = {}
 
 
 class Stage:

@@ -90,6 +90,9 @@ def _operator(name: str, flipped: bool = False) -> Callable[[Number, Any], Any]:
         a, b = (b, a) if flipped else (a, b)
         if plain and type(a) is type(b):  # most of what any estimator does, so it has a short cut
             return tape.number((name, a.index, b.index), plain(a.value, b.value))
+        if name == "pow" and type(b) is int:  # and so has γᵏ
+            k = tape.note(("const", float(b)), b)
+            return tape.number((name, a.index, k), a.value**b)
         return tape.apply(name, a, b) if _is_number(a) and _is_number(b) else NotImplemented
 
     return method
