@@ -114,7 +114,7 @@ def _summary(
     yield from ("", bold(f"In {outputs.folder}:"))
     yield grid([[f"  {name}", what] for name, what in files.items()], "<")
     for notice in result.notices:
-        sentence, *options = notice.split("\n  ")  # options to paste are not broken
+        sentence, *options = notice.split("\n  ")  # lines to paste are not broken
         yield ""
         yield from page.wrap(sentence)
         yield from (f"  {option}" for option in options)

@@ -73,4 +73,4 @@ def test_another_encoding_or_missing_titles_are_refused_with_the_remedy(read):
 def test_new_rows_follow_the_instructors_own_layout(tmp_path):
     saved = b"\xef\xbb\xbfexercise;student;comment;points\r\nwhy;b;;1"
     (tmp_path / "a.csv").write_bytes(saved)
-    assert Sheet.read(tmp_path / "a.csv").with_rows([("c", "why")]) == saved + b"\r\nwhy;c;;\r\n"
+    assert Sheet.read(tmp_path / "a.csv").blank_rows([(A1, "why")]) == "why;a (1);;\r\n"

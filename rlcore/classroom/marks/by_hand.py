@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import difflib
 import io
@@ -17,7 +16,7 @@ import attrs
 from rlcore.classroom.intake.platforms import Student
 from rlcore.classroom.marks.outputs import Outputs
 from rlcore.classroom.marks.records import UNMARKED, Mark, Marks, shown
-from rlcore.display.text import as_cell
+from rlcore.display.text import as_cell, count
 from rlcore.errors import InputError
 
 NAME = "by-hand.csv"
@@ -44,7 +43,6 @@ class Sheet:
     """The instructor's file, in the layout that they saved it in."""
 
     path: Path
-    data: bytes = (",".join(_COLUMNS) + "\r\n").encode()
     delimiter: str = ","
     titles: Sequence[str] = _COLUMNS
     rows: Sequence[tuple[int, list[str]]] = ()  # each with the line that it starts on
@@ -69,7 +67,7 @@ class Sheet:
             for _, cells in rows:
                 titles = [_key(cell) for cell in cells]
                 if all(titles.count(column) == 1 for column in _COLUMNS):
-                    return cls(path, data, delimiter, titles, list(rows))
+                    return cls(path, delimiter, titles, list(rows))
                 if set(_COLUMNS[:2]) <= set(titles):
                     break
         raise InputError(problem)
@@ -140,40 +138,37 @@ class Sheet:
             raise ValueError(f"{text} points is more than the {shown(most)} that this is worth.")
         return points
 
-    def with_rows(self, waiting: Iterable[Sequence[str]]) -> bytes:
-        """The file as it is, with a blank row after it for each (student, exercise)."""
-        added = io.StringIO()
-        ending = "\r\n" if b"\r" in self.data else "\n"
-        writer = csv.writer(added, delimiter=self.delimiter, lineterminator=ending)
+    def blank_rows(self, waiting: Iterable[tuple[Student, str]]) -> str:
+        """A row for each (student, exercise), in this file's layout."""
+        rows = io.StringIO()
+        writer = csv.writer(rows, delimiter=self.delimiter)
         for student, stem in waiting:
-            row = {"student": as_cell(student), "exercise": stem}
+            row = {"student": as_cell(str(student)), "exercise": stem}
             writer.writerow([row.get(title, "") for title in self.titles])
-        gap = "" if self.data.endswith((b"\n", b"\r")) or not added.tell() else ending
-        return self.data + (gap + added.getvalue()).encode()
+        return rows.getvalue()
 
 
 def list_what_waits(
-    everyone: Sequence[Marks], rows: Collection[tuple[Student, str]], outputs: Outputs
-) -> None:
-    """Write by-hand.csv afresh until a person has saved it. From then on, only add new rows."""
+    everyone: Sequence[Marks], sheet: Sheet, rows: Collection[tuple[Student, str]], outputs: Outputs
+) -> list[str]:
+    """Write by-hand.csv afresh until a person has saved it. Then give a notice of what it lacks."""
     waiting = [
         (marks.student, stem)
         for stem in everyone[0].by_exercise
         for marks in everyone
         if marks.by_exercise[stem].score is None
     ]
-    path, listed = outputs / NAME, outputs.manifest.listed
     if outputs.is_untouched(NAME):
-        listed[:] = [[str(student), stem] for student, stem in waiting]
-        data = Sheet(path).with_rows(listed)
-        mark = b"" if data.isascii() else codecs.BOM_UTF8  # or Excel would garble the names
-        outputs.write({NAME: mark + data})
-        return
-    known = set(map(tuple, listed)) | {(str(student), stem) for student, stem in rows}
-    if new := [[str(s), stem] for s, stem in waiting if (str(s), stem) not in known]:
-        outputs.keep(NAME, Sheet.read(path).with_rows(new))
-        listed += new
-        outputs.save_manifest()
+        text = ",".join(_COLUMNS) + "\r\n" + Sheet(sheet.path).blank_rows(waiting)
+        # Without the mark that "-sig" adds, Excel would garble the names.
+        outputs.write({NAME: text.encode("utf-8" if text.isascii() else "utf-8-sig")})
+    elif new := [row for row in waiting if row not in rows]:
+        heading = (
+            f"{sheet.path} is yours, so no run changes it. "
+            f"Add {count(len(new), 'row')} to it, and fill in the points:"
+        )
+        return ["\n  ".join([heading, *sheet.blank_rows(new).splitlines()])]
+    return []
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

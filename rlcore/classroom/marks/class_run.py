@@ -112,7 +112,7 @@ def grade_class(
     outputs.manifest.stems = list(worth)
     outputs.write(files)
     outputs.prune(files)
-    by_hand.list_what_waits(everyone, rows, outputs)
+    notices += by_hand.list_what_waits(everyone, sheet, rows, outputs)
     return ClassResult(everyone, points, notices)
 
 

@@ -35,8 +35,6 @@ class Manifest:
     files: dict[str, list[str]] = attrs.Factory(dict)
     #: The exercises and questions of the last run.
     stems: list[str] = attrs.Factory(list)
-    #: Each (student, exercise) for which by-hand.csv has been given a row.
-    listed: list[list[str]] = attrs.Factory(list)
     #: For a Moodle submission, by its `file_stem`, the participants that the worksheet gave it to.
     members: dict[str, list[str]] = attrs.Factory(dict)
 
