@@ -6,15 +6,18 @@ PYTEST_DONT_REWRITE: a handout imports this before it is registered as a plugin.
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from rlcore.errors import RLCoreError
+from rlcore.grading.course import given
 from rlcore.grading.course.folders import load_course, recorded_in
 from rlcore.grading.judge import grade
 from rlcore.grading.process.runner import Runner
 from rlcore.grading.results import Result
+from rlcore.grading.supplied import importable
 from rlcore.grading.work import AnswerFile
 
 _RUNNER = pytest.StashKey[Runner]()
@@ -53,6 +56,19 @@ def run(request: pytest.FixtureRequest) -> None:
         print(result.printed)
     if not check.passed:
         pytest.fail(check.feedback, pytrace=False)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Iterator[None]:
+    """In a course's source, a file of checks can use given/ as it is imported."""
+    folder = collector.path.parent.parent / given.FOLDER
+    is_checks = isinstance(collector, pytest.Module) and folder.is_dir()
+    try:
+        files = given.read_folder(folder, ()) if is_checks else {}
+    except RLCoreError as error:
+        pytest.exit(str(error))
+    with importable(files):
+        yield
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:

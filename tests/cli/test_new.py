@@ -1,9 +1,13 @@
 import json
 import shutil
+import subprocess
+import sys
 
 from click.testing import CliRunner
 
+from rlcore.classroom.handout.scaffold import new_course
 from rlcore.cli.main import cli
+from rlcore.grading.course.folders import load_course
 
 
 def rlcore(*arguments):
@@ -42,3 +46,11 @@ def test_the_homework_goes_out_and_its_wrong_loop_is_named(tmp_path, monkeypatch
     imports = b"from rlcore.estimators.returns import discounted_return"
     (tmp_path / "handout/ex1_q_learning.py").write_bytes(borrowing + imports)
     assert "built-in discounted_return" in rlcore("check", "handout/ex1_q_learning.py").output
+
+
+def test_pytest_runs_the_checks_in_a_new_course_with_its_given_files(tmp_path):
+    new_course(tmp_path)
+    command = [sys.executable, "-m", "pytest", "-q", "checks/test_ex2_training.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "6 of 6 points" in done.stdout, done.stdout
+    assert load_course(tmp_path).left_out() == ["README.md"]

@@ -8,6 +8,7 @@ from rlcore.classroom.handout.installation import EXAMPLE_COURSE
 from rlcore.classroom.handout.writing import write_together
 from rlcore.classroom.seeds import COURSE_SEED, find_seed
 from rlcore.errors import InputError
+from rlcore.grading.course.folders import SOURCE_CONFTEST
 from rlcore.grading.course.given import is_clutter
 
 
@@ -23,5 +24,5 @@ def new_course(folder: Path) -> None:
     paths = (path for path in EXAMPLE_COURSE.rglob("*") if path.is_file())
     names = [path.relative_to(EXAMPLE_COURSE) for path in paths]
     files = {x.as_posix(): (EXAMPLE_COURSE / x).read_bytes() for x in names if not is_clutter(x)}
-    write_together(folder, files)
+    write_together(folder, files | {"conftest.py": SOURCE_CONFTEST.encode()})
     find_seed(folder / COURSE_SEED)

@@ -32,6 +32,11 @@ from rlcore.grading.pytest_support import (  # noqa: F401
     pytest_terminal_summary,
 )
 '''
+SOURCE_CONFTEST = '''\
+"""Lets `pytest` run the checks on the solutions, with the files in given/."""
+
+from rlcore.grading.pytest_support import pytest_make_collect_report  # noqa: F401
+'''
 
 
 class Course(ABC):
@@ -100,6 +105,8 @@ class SourceCourse(Course):
         used |= {name for s in _solutions_in(self.folder) for name in (f"{s}.py", *companions(s))}
         used |= {f"{questions.FOLDER}/{stem}.md" for stem in _questions_in(self.folder)}
         used |= {"requirements.txt", "private/seed.txt"}
+        if (path := self.folder / "conftest.py").is_file() and read_text(path) == SOURCE_CONFTEST:
+            used.add(path.name)
         folders = {parent.as_posix() for name in used for parent in Path(name).parents}
 
         def unused(folder: Path) -> Iterator[str]:
