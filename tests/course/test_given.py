@@ -112,3 +112,9 @@ def test_a_question_reaches_the_handout_and_can_be_chosen_alone(course, tmp_path
     (question,) = chosen.questions
     assert (question.title, question.points, question.file) == ("Why?", 2.5, "my report.pdf")
     assert chosen.stems == []
+
+
+def test_a_syntax_error_in_a_helper_names_its_line_and_no_scratch_folder(course, runner):
+    exercise = course(SOLUTION, CHECKS, GIVEN).exercise("a")
+    result = grade(exercise, b"import b", runner, beside={"b.py": b"\ndef (:"})
+    assert "In b.py, line 2: SyntaxError: invalid syntax" in " ".join(result.feedback.split())

@@ -102,6 +102,9 @@ class Guards:
         frames = [
             (x.f_code.co_filename, line) for x, line in traceback.walk_tb(error.__traceback__)
         ]
+        if isinstance(error, SyntaxError) and str(error.filename).startswith(self._scratch):
+            text = f"{type(error).__name__}: {error.msg}"
+            frames.append((str(error.filename), error.lineno or 1))
         for path, line in reversed(frames):
             if path == self.filename:
                 break
