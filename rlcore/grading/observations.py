@@ -18,6 +18,7 @@ Plain: TypeAlias = Any
 TOLERANCE = 1e-6
 MOST_ITEMS = 50_000
 MOST_DEPTH = 20
+_NUMBER = (int, float)
 
 
 @attrs.frozen
@@ -51,6 +52,8 @@ def plain(value: Any) -> Plain:
             return item
         if isinstance(item, list | tuple):
             return [convert(part, depth + 1) for part in item]
+        if type(item) is dict:  # as any mapping, but before the slower tests
+            return {name(key, depth): convert(part, depth + 1) for key, part in item.items()}
         if isinstance(item, Integral):
             return int(item) if abs(int(item)) < 2**1000 else math.inf
         if isinstance(item, Real | Decimal):
@@ -95,7 +98,7 @@ def _close(actual: float, expected: float, relative: float, absolute: float) -> 
 
 
 def _match(actual: Plain | Raised, expected: Plain, close: Callable[[Any, Any], bool]) -> bool:
-    if isinstance(expected, int | float) and isinstance(actual, int | float):
+    if isinstance(expected, _NUMBER) and isinstance(actual, _NUMBER):
         return close(actual, expected)
     if isinstance(expected, list) and isinstance(actual, list):
         return len(actual) == len(expected) and all(map(_match, actual, expected, repeat(close)))
@@ -170,7 +173,7 @@ def fingerprint(observed: Plain | Raised) -> float:
 
 
 def _numbers(item: Plain | Raised, numbers: list[float]) -> list[float]:
-    if isinstance(item, int | float) and math.isfinite(item):
+    if isinstance(item, _NUMBER) and math.isfinite(item):
         numbers.append(math.asinh(item))  # so that large values do not drown small ones
     elif isinstance(item, list):
         numbers.append(len(item))

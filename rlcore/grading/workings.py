@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term, explain
+from rlcore.formula.explanation import NOT_A_SUM, Explanation, Term, explain_call
+from rlcore.formula.recording import Snapshot
 from rlcore.grading.mistakes.backups import Backup, Response, read_backups
 from rlcore.grading.mistakes.catalogue import Finding
 from rlcore.grading.mistakes.signs import Seen
@@ -58,7 +59,9 @@ class Working(NamedTuple):
 
 def work_out(make: Callable[[], ReturnEstimator], window: Window, table: ValueTable) -> Working:
     """The working of the estimators that `make` gives. Each is used once."""
-    found = explain(estimator := make(), window, table)
+    before = Snapshot(estimator := make(), table)
+    target, weight = estimator.estimate(window, table), estimator.weight(window)
+    found = explain_call(before, window, table, target, weight, equation=False)
     return Working(
         float(window.gamma),
         found.tau,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -68,6 +69,7 @@ class _Marker:
     _runner: Runner | None = None
 
     def prepare(self) -> Callable[[HandIn], _Marked]:
+        gc.freeze()  # or else each full collection would go through the course's records
         return self.mark
 
     def mark(self, hand_in: HandIn) -> _Marked:

@@ -61,6 +61,12 @@ def restrict_files(scratch: Path) -> None:
 
 
 def restrict_system_calls() -> None:
+    for name in ("kill", "tgkill"):
+        _CALLS.add_rule(seccomp.ALLOW, name, seccomp.Arg(0, seccomp.EQ, os.getpid()))
+    _CALLS.load()
+
+
+def _calls_for_any_process() -> seccomp.SyscallFilter:
     calls = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
     def rule(name: str, *conditions: seccomp.Arg, action: int = seccomp.ALLOW) -> None:
@@ -78,8 +84,6 @@ def restrict_system_calls() -> None:
     # Memory that is both shared and anonymous would not count toward the child's limit.
     for flag in (mmap.MAP_SHARED, mmap.MAP_ANONYMOUS):
         rule("mmap", seccomp.Arg(3, seccomp.MASKED_EQ, flag, 0))
-    for name in ("kill", "tgkill"):
-        rule(name, seccomp.Arg(0, seccomp.EQ, os.getpid()))
     # Not F_SETOWN, which is another way to send a signal.
     for command in (
         *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC),
@@ -91,4 +95,7 @@ def restrict_system_calls() -> None:
     # These two errors make the C library and Python fall back on calls that are allowed.
     rule("clone3", action=seccomp.ERRNO(errno.ENOSYS))
     rule("ioctl", action=seccomp.ERRNO(errno.ENOTTY))
-    calls.load()
+    return calls
+
+
+_CALLS = _calls_for_any_process()  # once, and not in each child that is forked

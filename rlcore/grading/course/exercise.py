@@ -109,10 +109,10 @@ class Exercise:
 
     def definition(self, check: RecordedCheck) -> Check:
         """The check that this was recorded from."""
-        if (code := self.code(check.hidden)) not in _DEFINED:
+        if (text := self.hidden_code if check.hidden else self.visible_code) not in _DEFINED:
             with importable(self.given):
-                _DEFINED[code] = checks_in(code)
-        return _DEFINED[code][check.name]
+                _DEFINED[text] = checks_in(self.code(check.hidden))
+        return _DEFINED[text][check.name]
 
     def to_json(self) -> str:
         data = {"format": FORMAT, **attrs.asdict(self, recurse=False)}
@@ -142,7 +142,7 @@ class Exercise:
             raise InputError(f"The record of an exercise cannot be read: {error}.") from None
 
 
-_DEFINED: dict[CodeType, dict[str, Check]] = {}
+_DEFINED: dict[str, dict[str, Check]] = {}
 
 
 def literal(text: str) -> Any:

@@ -16,7 +16,7 @@ from rlcore.errors import InputError
 from rlcore.grading.checks import SIZES, Case, Check, checks_code, checks_in
 from rlcore.grading.course.exercise import Exercise, RecordedCheck, Sample, digest, literal
 from rlcore.grading.course.source import Source, as_module, as_the_author, companions, observe
-from rlcore.grading.course.variants import Variants
+from rlcore.grading.course.variants import Known, Variants
 from rlcore.grading.estimator_checks import checks_for
 from rlcore.grading.mistakes.catalogue import Mistake
 from rlcore.grading.mistakes.distortions import estimator_mistakes
@@ -52,10 +52,11 @@ def record(source: Source, seed: str | None = None) -> Exercise:
         kept = [pair for pair in everything if seed is not None or not pair[0].hidden]
         complete = len(kept) == len(everything)
         shown = [pair for pair in kept if not pair[0].hidden]
-        public = Variants(source, shown, mistakes, complete and shown == kept)
+        known: Known = {}  # the visible checks come first in `kept`
+        public = Variants(source, shown, mistakes, complete and shown == kept, known)
         variants = told = public.together()
         if shown != kept:
-            variants = Variants(source, kept, mistakes, complete).together()
+            variants = Variants(source, kept, mistakes, complete, known).together()
         checks = (*public.by_check(), *(recorded for recorded, _ in kept if recorded.hidden))
         hints = feedback.get("HINTS", [])
         if isinstance(hints, str) or not all(isinstance(hint, str) for hint in hints):

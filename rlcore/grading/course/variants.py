@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 
@@ -17,11 +17,15 @@ from rlcore.grading.course.source import Source, as_module, observe
 from rlcore.grading.mistakes.catalogue import Mistake, edited, sets_of
 from rlcore.grading.observations import TOLERANCE, Plain, Raised, agree, fingerprint
 
+#: For the identities of some mistakes, the result on each sample from the first, as far as known.
+Known: TypeAlias = dict[tuple[int, ...], list[Plain | Raised]]
+
 
 class Variants:
     """The solution's wrong variants on some checks.
 
     If those are `complete`, with none held back, a mistake that passes them all is refused.
+    `known` keeps what has been observed, so that variants on more checks need not repeat it.
     """
 
     def __init__(
@@ -30,7 +34,9 @@ class Variants:
         checks: Sequence[tuple[RecordedCheck, Check]],
         mistakes: Sequence[Mistake],
         complete: bool,
+        known: Known,
     ) -> None:
+        self._known = known
         self._source, self._checks = source, [recorded for recorded, _ in checks]
         self._samples = [(check, x) for recorded, check in checks for x in recorded.samples]
         self._right = [sample.expected for _, sample in self._samples]
@@ -81,23 +87,24 @@ class Variants:
         text = edited(self._source.solution, chosen)
         if text is None:
             return None
+        results = self._known.setdefault(tuple(map(id, chosen)), [])
+        samples = self._samples[len(results) :]
         distortions = [mistake.distortion for mistake in chosen if mistake.distortion]
-        answer, distorted = self._solution, self._ready
-        if text != self._source.solution:
+        answer, distorted = self._solution, self._ready[len(results) :]
+        if samples and text != self._source.solution:
             answer = as_module(text, self._source.stem)
             distorted = [
                 check.distorted(answer, sample.case) if distortions else None
-                for check, sample in self._samples
+                for check, sample in samples
             ]
-        results = []
-        for (check, sample), run in zip(self._samples, distorted, strict=True):
+        for (check, sample), run in zip(samples, distorted, strict=True):
             actual = sample.expected
             if run:
                 actual = _or_raised(run, distortions)
             elif chosen and check.at_least is None:  # a training run is long, and tells nothing
                 actual = _or_raised(observe, check, answer, sample.case)
             results.append(check.telling(actual, sample.expected))
-        return results
+        return results[: len(self._samples)]
 
 
 def _or_raised(function: Callable[..., Any], *arguments: Any) -> Plain | Raised:

@@ -68,15 +68,23 @@ def functions(tree: ast.AST) -> Iterator[tuple[ast.FunctionDef, list[str]]]:
 
 def places(parent: ast.AST) -> list[Place]:
     """The place of each node under `parent`, in the order of the text, but for annotations."""
-    found = []
-    for field, value in ast.iter_fields(parent):
-        if field not in ("annotation", "returns", "ctx", "op"):
-            here = [Place(vars(parent), field)]
-            if isinstance(value, list):
-                here = [Place(value, index) for index in range(len(value))]
-            for place in here:
-                if isinstance(place.node, ast.AST):
-                    found += [place, *places(place.node)]
+    found: list[Place] = []
+
+    def visit(holder: Any, key: Any) -> None:
+        if isinstance(node := holder[key], ast.AST):
+            found.append(Place(holder, key))
+            descend(node)
+        elif isinstance(node, list):
+            for index in range(len(node)):
+                visit(node, index)
+
+    def descend(node: ast.AST) -> None:
+        fields = vars(node)
+        for field in node._fields:
+            if fields.get(field) and field not in ("annotation", "returns", "ctx", "op"):
+                visit(fields, field)
+
+    descend(parent)
     return found
 
 

@@ -33,7 +33,9 @@ def shown(test: Test, evidence: Iterable[Any]) -> bool:
     for piece in evidence:
         with suppress(ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
             verdicts.add(test(piece))  # an answer's result can have any shape
-    return True in verdicts and False not in verdicts
+        if False in verdicts:
+            return False
+    return True in verdicts
 
 
 def signs(*tests: Test) -> Callable[[Sequence[Any]], list[Finding]]:

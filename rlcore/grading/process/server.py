@@ -15,10 +15,12 @@ from typing import NoReturn
 from rlcore.grading.process.child import Child
 from rlcore.grading.process.runner import kill
 
+_OFTEN_NEEDED = "numpy.random numpy.typing rlcore.formula.explanation dataclasses fractions logging"
+
 
 def main(control_fd: str, confine: str) -> None:
     """Serve the Runner at the other end of a socket. Without one, be the child (on Windows)."""
-    for name in ("numpy.random", "rlcore.formula.explanation", "dataclasses", "fractions"):
+    for name in _OFTEN_NEEDED.split():
         import_module(name)  # once here, rather than in every child
     module, _, function = confine.partition(":")
     child = Child(getattr(import_module(module), function) if confine else None)
