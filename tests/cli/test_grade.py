@@ -311,8 +311,8 @@ def test_a_homework_goes_through_hand_marks_a_late_student_and_a_regrade(homewor
     output = quick("late")[1]
     assert "Kept from earlier runs: 1 student (a)" in output and "b has changed their" in output
     assert totals() == {"a": "7.5", "b": "0.3", "c": ""}
-    assert read("by-hand.csv") == typed and output.endswith("points:\n  c,why,,\n")
-    assert "  c,why,," in quick("late")[1]  # for as long as it waits
+    assert read("by-hand.csv") == typed and output.endswith("points: c,why,,")
+    assert "c,why,," in quick("late")[1]  # for as long as it waits
     with zipfile.ZipFile("out/feedback.zip") as pages:
         assert pages.namelist() == ["a.html", "b.html", "c.html"]
         assert b"Good, &lt;i&gt;clear" in pages.read("a.html")
