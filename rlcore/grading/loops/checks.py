@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from itertools import zip_longest
 from types import ModuleType
 from typing import Any
@@ -20,7 +21,7 @@ from rlcore.estimators.td import NStepTD
 from rlcore.formula.explanation import Term
 from rlcore.grading.checks import Case, Check, Draw
 from rlcore.grading.loops.log import Episode, Log, Write
-from rlcore.grading.loops.naming import explanations, partly
+from rlcore.grading.loops.naming import Habits, explanations, partly
 from rlcore.grading.loops.recorder import Recorder
 from rlcore.grading.loops.scripted import ACTIONS, STATES, Cases, ScriptedWorld, table_of
 from rlcore.grading.loops.terms import Recording
@@ -44,6 +45,7 @@ class Method:
 
     estimator: ReturnEstimator = attrs.field(eq=lambda x: (type(x), repr(vars(x))))
     epsilon: float | None = None
+    _explained: dict[bytes, list[Habits]] = attrs.field(init=False, factory=dict, eq=False)
 
     def log(self, case: Case, noted: Plain) -> Log:
         """From the case, and from the child only what it alone knows: its actions and writes."""
@@ -82,9 +84,13 @@ class Method:
 
     def __call__(self, seen: Sequence[Seen]) -> list[Finding]:
         logs = [self.log(one.case, one.working) for one in seen if one.working]
-        if not (
-            found := explanations(sorted(logs, key=lambda log: len(log.writes)), budget=30_000)
-        ):
+        # The search is long, and a class makes the same writes again and again, on other lines.
+        unplaced = [[w._replace(line=None, terms=None) for w in log.writes] for log in logs]
+        runs = [(x.n, x.alpha, x.gamma, x.start, x.episodes) for x in logs]
+        if (key := sha256(ascii((runs, unplaced)).encode()).digest()) not in self._explained:
+            shortest_first = sorted(logs, key=lambda log: len(log.writes))
+            self._explained[key] = explanations(shortest_first, budget=30_000)
+        if not (found := self._explained[key]):
             return partly(logs)
         sure = set.intersection(*({habit.id for habit in habits} for habits in found))
         return [Finding(habit.id) for habit in found[0] if habit.id in sure]

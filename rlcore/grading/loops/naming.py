@@ -102,12 +102,19 @@ def _with(habits: Habits, more: Sequence[Habit]) -> Habits:
 class _Search:
     def __init__(self, logs: Sequence[Log], budget: int) -> None:
         self.logs, self.budget, self.spent = logs, budget, 0
+        self._habits: Habits = ()
+        self._loop = RIGHT
+        self._replays: dict[int, Replay] = {}
         idle = {"tail_action"} if all(log.estimator.learns == "V" for log in logs) else set()
         idle |= {"joined"} if all(1 in (len(log.episodes), log.n) for log in logs) else set()
         self.habits = [habit for habit in HABITS if not idle & habit.dials.keys()]
 
     def replay(self, habits: Habits, log: Log) -> Replay:
-        replay = Replay(log, loop_with(habits)).run()
+        # A set of habits is tried on log after log, and often again on the same one.
+        if habits != self._habits:
+            self._habits, self._loop, self._replays = habits, loop_with(habits), {}
+        if not (replay := self._replays.get(id(log))):
+            replay = self._replays[id(log)] = Replay(log, self._loop).run()
         self.spent += replay.updates + 5
         return replay
 

@@ -52,13 +52,16 @@ class Recording:
         roots = [tape.index(w.old + (w.new - w.old) / self._alpha) for w in writes]
         stored = [tape.index(write.new) for write in writes]
         ops, found = list(tape.ops), []
+        formula = Formula(ops, tape.values, None, None)
         for write, root, result in zip(writes, roots, stored, strict=True):
-            shares = coefficients(Formula(ops, tape.values, root, None), root)
+            shares = coefficients(formula, root)
             terms = shares and [
                 self._term(ops[i], tape.values[i], x) for i, x in sorted(shares.items())
             ]
             found.append([attrs.astuple(t) for t in terms if t.factor] if terms else None)
             ops[result] = ("value", self._label(write.key))  # from now on, it is an entry
+            if not formula.is_data[result]:  # it was a constant, so more ops now depend on data
+                formula = Formula(ops, tape.values, None, None)
         return found
 
     def _term(self, op: tuple[Any, ...], value: float, share: dict[int, float]) -> Term:
